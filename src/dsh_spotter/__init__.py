@@ -1,0 +1,1 @@
+"""Spotter supervises a coding agent in DeepSeek Harness."""
