@@ -1,0 +1,1 @@
+"""Finds, validates, edits and reloads the config file, given the settings models."""

@@ -1,0 +1,1 @@
+"""Events, decisions, the session view, the supervisor protocol, ports and the engine. No I/O."""

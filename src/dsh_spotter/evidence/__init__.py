@@ -1,0 +1,1 @@
+"""Pure readers: what a command does, what is secret, what looks stuck. No I/O."""

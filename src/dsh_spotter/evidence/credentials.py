@@ -1,0 +1,21 @@
+"""Paths that usually hold credentials."""
+
+import re
+
+# The bridge compiles this too, to keep such paths off its pass-list: stay within JavaScript's syntax.
+CREDENTIAL_PATH = (
+    r"(?:^|[/\s\"'=@])(?:"
+    r"\.(?:ssh|aws|gnupg|azure|kube|password-store)(?![\w.-])(?!/(?:known_hosts|[\w.-]+\.pub)(?![\w.-]))"
+    r"|\.config/(?:gcloud|gh|rclone)(?![\w.-])"
+    r"|(?:\.(?:netrc|npmrc|pypirc|pgpass|git-credentials|vault-token|my\.cnf|credentials\.\w+)"
+    r"|\.docker/config\.json|\.cargo/credentials(?:\.toml)?|\.spotter/redaction\.key"
+    r"|\.env(?:\.(?!example|sample|template|dist|test)\w+){0,2}"
+    r"|id_(?:rsa|dsa|ecdsa|ed25519)|credentials\.json|secrets?\.(?:ya?ml|json|toml)"
+    r"|etc/g?shadow|proc/[^/\s]{1,20}/environ)(?![\w./-])"
+    r")"
+)
+_CREDENTIAL_PATH = re.compile(CREDENTIAL_PATH)
+
+
+def is_credential_path(path: str) -> bool:
+    return _CREDENTIAL_PATH.search(path) is not None

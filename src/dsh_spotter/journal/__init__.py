@@ -1,0 +1,1 @@
+"""The audit trail: one SQLite file that several hosts write at once."""
