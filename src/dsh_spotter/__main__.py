@@ -1,0 +1,3 @@
+from dsh_spotter.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""DeepSeek Harness: the sidecar, event translation, launch and install. `bundle/` is the bridge."""

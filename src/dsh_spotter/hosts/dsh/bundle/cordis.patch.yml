@@ -1,0 +1,3 @@
+- insert:
+    - id: spotter
+      name: dsh-spotter

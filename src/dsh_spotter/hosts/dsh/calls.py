@@ -1,0 +1,99 @@
+"""dsh's tools as neutral calls."""
+
+import posixpath
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from dsh_spotter.core.events import Call, Escalation, Result, SandboxMode, ToolKind
+from dsh_spotter.core.session import Session
+
+SANDBOX_MODES: dict[str, SandboxMode] = {
+    "read-only": "read-only",
+    "workspace-write": "workspace-write",
+    "danger-full-access": "off",
+}
+"""From the narrowest to the widest."""
+
+_TOOLS = {
+    ToolKind.READ: "read read_image",
+    ToolKind.SEARCH: "glob grep",
+    ToolKind.EDIT: "edit write str_replace_editor",
+    ToolKind.SHELL: "bash pwsh terminal_send",
+    ToolKind.TODO: "todo_write",
+    ToolKind.DELEGATE: "subagent subagent_fork workflow",
+    ToolKind.PROGRAM: "run_code",
+    ToolKind.COORDINATE: "ask_user_question exit_plan_mode send_message job_output subagent_result",
+}
+_KINDS = {tool: kind for kind, tools in _TOOLS.items() for tool in tools.split()}
+_COMMANDS = {
+    "bash": ("command", "bash"),
+    "pwsh": ("command", "powershell"),
+    "terminal_send": ("text", "bash"),
+    "run_code": ("code", "javascript"),
+}
+_EXIT_CODE = re.compile(r"\[exit code: (\d{1,5})\]\Z")
+_KILLED = re.compile(r"\[killed by signal: \w+\]\Z")
+
+
+def kind_of(tool: str) -> ToolKind:
+    return _KINDS.get(tool) or (ToolKind.DELEGATE if tool.startswith("subagent_") else ToolKind.OTHER)
+
+
+def build_call(
+    session: Session, id: str, tool: str, arguments: Any, parent: str | None = None, escalates: bool = False
+) -> Call:
+    """The arguments are as the model wrote them: dsh has not validated them yet.
+
+    `escalates` says that the tool takes the escalation fields. One that ignores them raises no
+    approval request, so its call must not be left for one.
+    """
+    given: Mapping[str, Any] = arguments if isinstance(arguments, dict) else {}
+
+    def text(*keys: str) -> str | None:
+        return next((value for key in keys if isinstance(value := given.get(key), str)), None)
+
+    kind = kind_of(tool)
+    if tool == "str_replace_editor" and text("command") == "view":
+        kind = ToolKind.READ
+    key, dialect = _COMMANDS.get(tool, ("", "bash"))
+    on_files = kind in (ToolKind.READ, ToolKind.SEARCH, ToolKind.EDIT)
+    return Call(
+        id,
+        tool,
+        kind,
+        given,
+        cwd=_absolute(session.cwd, text("workdir") if kind is ToolKind.SHELL else None),
+        command=text(key) if key else None,
+        dialect=dialect,
+        path=_absolute(session.cwd, text("file_path", "path")) if on_files else None,
+        old=text("old_string", "old_str") if on_files else None,
+        new=text("new_string", "new_str", "content", "file_text") if on_files else None,
+        escalation=_escalation(session, text("sandbox_permissions"), text("justification"))
+        if escalates
+        else None,
+        parent=parent,
+    )
+
+
+def build_result(call: Call, text: str, is_error: bool) -> Result:
+    if call.kind is not ToolKind.SHELL or is_error:
+        return Result(text, is_error)
+    ending = text[-60:].rstrip()
+    if found := _EXIT_CODE.search(ending):
+        return Result(text, exit_code=int(found[1]))
+    if call.arguments.get("run_in_background"):
+        return Result(text)
+    return Result(text, exit_code=128 if _KILLED.search(ending) else 0)
+
+
+def _absolute(cwd: str, path: str | None) -> str:
+    return posixpath.normpath(posixpath.join(cwd, path)) if path else cwd
+
+
+def _escalation(session: Session, wanted: str | None, justification: str | None) -> Escalation | None:
+    order = list(SANDBOX_MODES.values())
+    mode = SANDBOX_MODES.get(wanted or "")
+    if mode and justification and justification.strip() and order.index(mode) > order.index(session.sandbox):
+        return Escalation(mode, justification)
+    return None

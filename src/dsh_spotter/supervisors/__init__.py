@@ -1,0 +1,1 @@
+"""The built-in supervisors. They know the core and the evidence, and not one another."""

@@ -1,0 +1,6 @@
+from dsh_spotter.core.settings import Settings
+from dsh_spotter.core.supervisor import Supervisor
+
+
+class LoopGuard(Supervisor[Settings]):
+    name = "loop-guard"

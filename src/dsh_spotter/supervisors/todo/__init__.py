@@ -1,0 +1,3 @@
+from dsh_spotter.supervisors.todo.guard import TodoGuard
+
+__all__ = ["TodoGuard"]

@@ -1,0 +1,1 @@
+"""What the tests share: `rig` runs the engine in memory, `world` and `acp` run the real dsh."""
