@@ -113,9 +113,10 @@ class Schema:
 
 def _explain(section: Key, detail: Any) -> tuple[Key, str]:
     key = (*section, *detail["loc"])
-    # A check that spans several keys says which one to blame.
+    # A check that spans several keys says which one to blame, by its name or its path.
     if "key" in detail.get("ctx", {}):
-        return (*key, detail["ctx"]["key"]), detail["msg"]
+        blamed = detail["ctx"]["key"]
+        return (*key, *(blamed if isinstance(blamed, tuple) else [blamed])), detail["msg"]
     if detail["type"] == "model_type":
         return key, "must be a section of `key: value` lines"
     return key, detail["msg"].removeprefix("Value error, ").replace("Input should", "must", 1)
