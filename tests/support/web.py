@@ -65,7 +65,7 @@ class Web:
         return self._output.read_text()
 
     def open(self, browser, **options):
-        """A page in a browser profile of its own, ready for a prompt. Close it with `page.context.close()`."""
+        """A page with cookies of its own, ready for a prompt. Close it with `page.context.close()`."""
         context = browser.new_context(
             **{"locale": "en-US", "viewport": {"width": 1400, "height": 900}} | options
         )
