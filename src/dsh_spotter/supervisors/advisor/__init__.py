@@ -1,6 +1,7 @@
-from dsh_spotter.core.settings import Settings
 from dsh_spotter.core.supervisor import Supervisor
+from dsh_spotter.supervisors.advisor.settings import AdvisorSettings
 
 
-class Advisor(Supervisor[Settings]):
+class Advisor(Supervisor[AdvisorSettings]):
     name = "advisor"
+    settings_model = AdvisorSettings
