@@ -1,0 +1,1 @@
+"""Recorded runs as events, and what the model-free checks make of them."""
