@@ -50,6 +50,10 @@ class Call:
     new: str | None = None
     escalation: Escalation | None = None
     parent: str | None = None
+    escalation_fields: tuple[str, ...] = ()
+    """The arguments with which the call asks for another sandbox, validly or not."""
+    malformed_escalation: bool = False
+    """The harness would fail the call over those arguments, without asking anyone."""
 
     @property
     def subject(self) -> str:
@@ -81,6 +85,14 @@ class Todo:
     @property
     def open(self) -> bool:
         return self.status != "completed"
+
+
+@dataclass(frozen=True, slots=True)
+class Child:
+    id: str
+    description: str = ""
+    ending: Literal["completed", "failed", "cancelled", "out of tokens"] | None = None
+    """None while it is at work."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -157,6 +169,13 @@ class ChildSettled:
 
 
 @dataclass(frozen=True, slots=True)
+class ChildrenSeen:
+    """Every child that has run since the harness loaded this session. A history does not hold these."""
+
+    children: tuple[Child, ...]
+
+
+@dataclass(frozen=True, slots=True)
 class CallStarted:
     call: Call
 
@@ -207,6 +226,7 @@ Event = (
     | HostWarnedOfRepeat
     | AgentMessaged
     | ChildSettled
+    | ChildrenSeen
     | CallStarted
     | CallFinished
     | ApprovalSettled

@@ -32,6 +32,7 @@ _COMMANDS = {
     "terminal_send": ("text", "bash"),
     "run_code": ("code", "javascript"),
 }
+_ESCALATION_FIELDS = ("sandbox_permissions", "justification")
 _EXIT_CODE = re.compile(r"\[exit code: (\d{1,5})\]\Z")
 _KILLED = re.compile(r"\[killed by signal: \w+\]\Z")
 
@@ -58,6 +59,9 @@ def build_call(
         kind = ToolKind.READ
     key, dialect = _COMMANDS.get(tool, ("", "bash"))
     on_files = kind in (ToolKind.READ, ToolKind.SEARCH, ToolKind.EDIT)
+    escalation = _escalation(session, *map(text, _ESCALATION_FIELDS)) if escalates else None
+    # Another plugin's tool may have a `justification` of its own.
+    fields = [key for key in _ESCALATION_FIELDS if key in given and (escalates or kind is not ToolKind.OTHER)]
     return Call(
         id,
         tool,
@@ -69,10 +73,12 @@ def build_call(
         path=_absolute(session.cwd, text("file_path", "path")) if on_files else None,
         old=text("old_string", "old_str") if on_files else None,
         new=text("new_string", "new_str", "content", "file_text") if on_files else None,
-        escalation=_escalation(session, text("sandbox_permissions"), text("justification"))
-        if escalates
-        else None,
+        escalation=escalation,
         parent=parent,
+        escalation_fields=tuple(fields),
+        malformed_escalation=bool(
+            escalates and fields and not escalation and not _idle(session, tool, given)
+        ),
     )
 
 
@@ -97,3 +103,15 @@ def _escalation(session: Session, wanted: str | None, justification: str | None)
     if mode and justification and justification.strip() and order.index(mode) > order.index(session.sandbox):
         return Escalation(mode, justification)
     return None
+
+
+def _idle(session: Session, tool: str, given: Mapping[str, Any]) -> bool:
+    """Whether the escalation fields ask for nothing, in one of the forms that dsh lets pass."""
+    wanted, justification = given.get("sandbox_permissions"), given.get("justification", "")
+    if not isinstance(justification, str):
+        return False
+    if "sandbox_permissions" not in given:
+        return tool == "bash" and not justification.strip()
+    # The tools' schemas do not list `read-only`, even where it is the current mode.
+    unchanged = wanted != "read-only" and SANDBOX_MODES.get(str(wanted)) == session.sandbox
+    return unchanged and (tool == "bash" or bool(justification.strip()))
