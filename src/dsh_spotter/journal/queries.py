@@ -47,3 +47,30 @@ def matching_sessions(store: Store, fragment: str) -> list[str]:
         if fragment in ids
         else [id for id in ids if id.startswith((fragment, f"session-{fragment}"))]
     )
+
+
+def prune(store: Store, max_bytes: int) -> int:
+    """Remove whole sessions, the longest idle first, until the file fits. Returns how many went.
+
+    The latest session always stays: it may be running, and its state is a fold over its rows.
+    """
+    if not store.path.exists():
+        return 0
+    removed = 0
+    with store.connection() as db:
+
+        def used() -> int:
+            (pages,), (free,), (size,) = (
+                db.execute(f"PRAGMA {name}").fetchone()
+                for name in ("page_count", "freelist_count", "page_size")
+            )
+            return int((pages - free) * size)
+
+        for (root,) in db.execute("SELECT root FROM rows GROUP BY root ORDER BY max(id)").fetchall()[:-1]:
+            if used() <= max_bytes:
+                break
+            db.execute("DELETE FROM rows WHERE root = ?", (root,))
+            removed += 1
+        db.execute("VACUUM")
+        db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    return removed

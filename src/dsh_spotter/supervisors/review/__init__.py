@@ -1,6 +1,3 @@
-from dsh_spotter.core.settings import Settings
-from dsh_spotter.core.supervisor import Supervisor
+from dsh_spotter.supervisors.review.supervisor import AutoReview
 
-
-class AutoReview(Supervisor[Settings]):
-    name = "auto-review"
+__all__ = ["AutoReview"]
