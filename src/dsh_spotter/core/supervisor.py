@@ -1,12 +1,12 @@
 """The extension point. Built-in and third-party supervisors are written the same way."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, Self, TypeVar, cast
 
 from dsh_spotter.core.context import Context
 from dsh_spotter.core.decisions import Decision, Deliberation, Note, Rewrite, Status
-from dsh_spotter.core.events import Call, Event, Result, ToolKind
+from dsh_spotter.core.events import Call, Event, Result, SandboxMode, ToolKind
 from dsh_spotter.core.ports import Row
 from dsh_spotter.core.settings import Settings
 
@@ -44,11 +44,33 @@ class Tool:
 
 
 @dataclass(frozen=True, slots=True)
+class Server:
+    """An MCP server: streamable HTTP at a `url`, or else a `command` on standard input and output."""
+
+    name: str
+    url: str | None = None
+    headers: Mapping[str, str] = field(default_factory=dict)
+    command: str | None = None
+    args: Sequence[str] = ()
+    env: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
 class Setup:
     """What an agent is given when it starts or resumes. Constant from then on, so that caches hit."""
 
     prompt: str = ""
     tools: Sequence[Tool] = ()
+    persona: str = ""
+    """Takes the place of the harness's account of who the agent is."""
+    withheld: Sequence[str] = ()
+    """Tools that the agent neither sees nor can call."""
+    sandbox: SandboxMode | None = None
+    temperature: float | None = None
+    max_tokens: int | None = None
+    servers: Sequence[Server] = ()
+    on_unreachable: Callable[[str, str], None] = lambda server, cause: None
+    """Called, before the agent's first request, for each server that it has to do without."""
 
 
 class Supervisor(Generic[S]):

@@ -36,10 +36,10 @@ def test_a_role_is_overridden_key_by_key():
 
 def test_configurations_take_nothing_from_one_another():
     settings = load(
-        roles={"fixer": {"model": "a"}, "tester": {"prompt": "You write\ntests."}},
+        roles={"fixer": {"model": "a"}, "tester": {"prompt": "You write tests."}},
         configurations={"cheap": {"roles": {"fixer": {"effort": "low"}}}, "bare": None},
     )
-    assert effective_roles(settings, "default")["tester"].description == "You write tests."
+    assert effective_roles(settings, "default")["tester"].prompt == "You write tests."
     assert effective_roles(settings, "bare") == effective_roles(load(), "default")
     cheap = effective_roles(settings, "cheap")
     assert (cheap["fixer"].model, cheap["fixer"].effort, "tester" in cheap) == (None, "low", False)

@@ -6,19 +6,25 @@ from typing import Any
 
 from dsh_spotter.core.decisions import Decision, Deny
 from dsh_spotter.core.engine import Engine
-from dsh_spotter.core.events import Call
-from dsh_spotter.core.supervisor import Approval
-from dsh_spotter.hosts.dsh.calls import build_call, build_result
+from dsh_spotter.core.events import Call, ChildrenSeen
+from dsh_spotter.core.supervisor import Approval, Server, Setup
+from dsh_spotter.hosts.dsh.calls import SANDBOX_MODES, build_call, build_result
+from dsh_spotter.hosts.dsh.children import child_of
 from dsh_spotter.hosts.dsh.translate import Translator, encode_message
 from dsh_spotter.hosts.dsh.wire import Params
+
+_SANDBOX_NAMES = {mode: name for name, mode in SANDBOX_MODES.items()}
 
 
 class Questions:
     def __init__(self, engine: Engine, translator: Translator) -> None:
         self._engine = engine
         self._translator = translator
+        self._setups: Mapping[str, Setup] = {}
         self.by_method: Mapping[str, Callable[[Params], Awaitable[Any]]] = {
             "setup": self._setup,
+            "unreachable": self._unreachable,
+            "children": self._children,
             "gate": self._gate,
             "approval": self._approval,
             "result": self._result,
@@ -30,15 +36,14 @@ class Questions:
         }
 
     async def _setup(self, params: Params) -> dict[str, Any]:
-        setups = await self._engine.set_up()
-        return {
-            "prompts": {name: setup.prompt for name, setup in setups.items() if setup.prompt},
-            "tools": [
-                {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
-                for setup in setups.values()
-                for tool in setup.tools
-            ],
-        }
+        self._setups = await self._engine.set_up()
+        return {name: _encode_setup(setup) for name, setup in self._setups.items()}
+
+    async def _unreachable(self, params: Params) -> None:
+        self._setups[params["supervisor"]].on_unreachable(params["server"], params["cause"])
+
+    async def _children(self, params: Params) -> None:
+        self._engine.feed(ChildrenSeen(tuple(map(child_of, params["children"]))), self._engine.session.seq)
 
     async def _gate(self, params: Params) -> dict[str, Any]:
         ruling = await self._engine.gate.before_call(
@@ -83,6 +88,28 @@ class Questions:
 
 def encode_status(engine: Engine) -> Any:
     return engine.context.redactor.value({name: asdict(status) for name, status in engine.status().items()})
+
+
+def _encode_setup(setup: Setup) -> dict[str, Any]:
+    sampling = {"temperature": setup.temperature, "maxTokens": setup.max_tokens}
+    return {
+        "prompt": setup.prompt,
+        "tools": [
+            {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
+            for tool in setup.tools
+        ],
+        "persona": setup.persona,
+        "withheld": list(setup.withheld),
+        "sandbox": setup.sandbox and _SANDBOX_NAMES[setup.sandbox],
+        "sampling": {key: value for key, value in sampling.items() if value is not None},
+        "servers": [{"serverName": server.name, **_encode_transport(server)} for server in setup.servers],
+    }
+
+
+def _encode_transport(server: Server) -> dict[str, Any]:
+    if server.url:
+        return {"transport": "streamable-http", "url": server.url, "headers": dict(server.headers)}
+    return {"transport": "stdio", "command": server.command, "args": list(server.args), "env": dict(server.env)}
 
 
 def _encode(decision: Decision | None) -> dict[str, Any]:

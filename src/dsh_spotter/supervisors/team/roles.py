@@ -3,10 +3,10 @@
 from dataclasses import dataclass, replace
 
 from dsh_spotter.core.prompts import prompt
-from dsh_spotter.evidence.text import clip, one_line
 from dsh_spotter.supervisors.team.settings import RoleSettings, TeamSettings
 
-_DESCRIPTION_CHARS = 200
+# Not an excerpt of its persona: the orchestrator would read "You are…" as said of itself.
+_UNDESCRIBED = "A specialist that the user added for the work that its name suggests."
 
 # What it is for, whether it is read-only, and its effort.
 _BUILT_IN = {
@@ -57,6 +57,6 @@ def resolve(name: str, written: RoleSettings, settings: TeamSettings) -> Role:
             name, description, prompt(__package__, name), True, read_only, effort=effort, mcps=servers
         )
     else:
-        role = Role(name, clip(one_line(written.prompt or ""), _DESCRIPTION_CHARS), "")
+        role = Role(name, _UNDESCRIBED, "")
     changes = {key: value for key, value in written if value is not None}
     return replace(role, **changes, effort_is_default=written.effort is None)

@@ -107,7 +107,7 @@ class RoleSettings(Settings):
     prompt: Text | None = None
     """The role's persona. It replaces the built-in one, and a role of your own needs it."""
     description: Text | None = None
-    """One line that tells the agent when to use the role. For your own, the prompt's start unless set."""
+    """One line that tells the agent when to use the role."""
 
 
 def _check_roles(roles: dict[str, RoleSettings]) -> dict[str, RoleSettings]:

@@ -1,0 +1,318 @@
+import json
+import os
+import re
+import signal
+import threading
+
+import pytest
+from deepseek_harness import DeepSeekHarness
+from support import mcp_server
+from support.acp import Acp
+from support.world import BIN, ESCALATE, bash, wait_for
+
+from dsh_spotter.testing import Reply, call, calls, say
+
+DELEGATING = {"subagent", "subagent_fork", "workflow"}
+ROLE_TOOLS = {f"subagent_{name}" for name in ["oracle", "designer", "fixer", "explorer", "librarian", "result"]}
+
+
+def configure(world, **team):
+    """The default MCP servers are on the internet, so no test keeps them."""
+    world.configure(
+        team={"mcpServers": {}, **team},
+    )
+
+
+def delegate(role, task="Do your part."):
+    return call(f"subagent_{role}", description=f"The {role}'s part", prompt=task)
+
+
+def playing(model, role, script):
+    return model.on(lambda request: request.tools and f"You are the {role}" in request.system, script)
+
+
+def child_id(request):
+    return re.findall(r"started subagent (\S+)", request.text)[-1]
+
+
+def after(gate, reply):
+    def step(request):
+        gate.wait(90)
+        return reply
+
+    return step
+
+
+def relaying(request):
+    """An orchestrator that claims success at once, until it hears otherwise."""
+    return say("The child says 42." if "It is 42." in request.text else "Done.")
+
+
+def program(code, **arguments):
+    return call("run_code", code=code, description="Run it", **arguments)
+
+
+def prefix(request):
+    return json.dumps([request.system, request.body["tools"]])
+
+
+def test_three_roles_run_at_once_each_with_its_own_set_up(world, model):
+    server = world.enter_context(mcp_server.serving())
+    servers = {"near": mcp_server.STDIO, "far": {"url": server.url, "headers": {"X-Key": "k"}}}
+    fixer = {"effort": "off", "temperature": 0.3, "maxTokens": 4321, "deny": ["web_search"]}
+    librarian = {"effort": "low", "deny": ["mcp__far__define"]}
+    configure(world, mcpServers=servers, roles={"fixer": fixer, "librarian": librarian})
+    together = threading.Barrier(3)
+    work = {
+        "oracle": call("subagent", description="More", prompt="Help."),
+        "fixer": call("write", file_path="made.txt", content="made"),
+        "librarian": calls(call("mcp__near__define", justification="mine"), call("mcp__far__define")),
+    }
+    parts = {role: playing(model, role, [after(together, work[role]), say("Over.")]) for role in work}
+    world.run([calls(*map(delegate, work)), say("Done.")], "--team", "--strict")
+
+    oracle, fixer, librarian = (part.requests[0] for part in parts.values())
+    assert (oracle.model, oracle.body["output_config"]) == ("deepseek-v4-pro", {"effort": "max"})
+    assert (librarian.model, librarian.body["output_config"]) == ("deepseek-flash", {"effort": "low"})
+    assert (fixer.model, fixer.body["thinking"]) == ("deepseek-flash", {"type": "disabled"})
+    assert (fixer.body["temperature"], fixer.body["max_tokens"]) == (0.3, 4321)
+    assert "temperature" not in oracle.body
+
+    lead = set(model.agent.requests[0].tools)
+    common = lead - ROLE_TOOLS - DELEGATING
+    assert lead >= ROLE_TOOLS | {"web_fetch"}
+    assert set(oracle.tools) == common - {"edit", "write"}
+    assert set(fixer.tools) == common - {"web_search"}
+    assert {tool for tool in librarian.tools if "mcp__" in tool} == {"mcp__near__define"}
+    assert not any("mcp" in tool for tool in model.agent.requests[-1].tools)
+    assert all("You lead a team" not in request.system for request in (oracle, fixer, librarian))
+
+    assert "[team] The oracle role cannot delegate" in parts["oracle"].requests[1].news
+    assert (world.workspace / "made.txt").read_text() == "made"
+    assert 'The glossary was asked {"justification": "mine"}' in parts["librarian"].requests[1].news
+    assert "may not use mcp__far__define" in parts["librarian"].requests[1].news
+    assert {headers["X-Key"] for headers in server.heard} == {"k"}
+    assert model.agent.requests[-1].news.count("settled, completed") == 3
+    assert not world.processes()
+
+
+@pytest.mark.parametrize("mode", ["workspace-write", "danger-full-access"])
+def test_a_read_only_role_cannot_write_through_the_shell(world, model, mode):
+    def contents():
+        return {path: path.read_bytes() for path in world.workspace.rglob("*")}
+
+    configure(world)
+    world.write("a.txt", "the original\n")
+    before = contents()
+    writes = [
+        bash("echo x > new.txt"),
+        bash("cp a.txt b.txt"),
+        bash("rm a.txt"),
+        bash("sed -i s/original/copy/ a.txt"),
+        bash("python3 -c \"open('c.txt', 'w').write('x')\""),
+        bash("echo x > escalated.txt", **ESCALATE),
+    ]
+    script = [calls(*writes), call("write", file_path="d.txt", content="x"), bash("cat a.txt"), say("Over.")]
+    explorer = playing(model, "explorer", script)
+    world.run([delegate("explorer"), say("Done.")], "--team", env={"DSH_PERMISSION_MODE": mode})
+    assert contents() == before
+    assert explorer.requests[1].news.count("Read-only file system") == len(writes)
+    assert "[sandbox: stripped sandbox_permissions and justification" in explorer.requests[1].news
+    assert "the original" in explorer.requests[3].news
+
+
+def test_without_a_sandbox_a_read_only_role_has_no_shell(world, model):
+    configure(world)
+    broken = world.plugin("""
+        export const inject = ['sandbox'];
+        export function apply(ctx) {
+          ctx.sandbox.confine = async () => { throw new Error('no sandbox here'); };
+        }""")
+    script = [bash("echo x > new.txt"), call("read", file_path=str(world.write("a.txt"))), say("Over.")]
+    explorer = playing(model, "explorer", script)
+    world.run([delegate("explorer"), say("Done.")], "--team", *broken)
+    assert "bash" not in explorer.requests[0].tools
+    assert "this host has no sandbox" in explorer.requests[1].news
+    assert "1: text" in explorer.requests[2].news
+
+
+def test_a_headless_answer_follows_the_childs_result_at_a_small_constant_cost(world, model):
+    configure(world)
+    world.run(say("Done."))
+    stock = model.agent.requests.pop()
+    playing(model, "fixer", say("It is 42.", delay=3))
+    done = world.run([delegate("fixer"), relaying], "--team", "--strict")
+    assert done.stdout == "The child says 42.\n"
+    assert len(model.agent.requests) <= 3
+    assert "[team] The fixer is still out" in model.agent.requests[1].news
+    (constant,) = {prefix(request) for request in model.agent.requests}
+    assert not ROLE_TOOLS & set(stock.tools)
+    assert 0 < len(constant) - len(prefix(stock)) <= 8000
+
+
+@pytest.mark.parametrize("tool", ["subagent_fixer", "subagent"])
+def test_an_sdk_answer_follows_the_childs_result(world, model, tool):
+    def report(request):
+        parent = re.search(r'Your parent agent id is "(.+?)"', request.text)[1]
+        return call("send_message", agent_id=parent, message="Half way.")
+
+    def lead(request):
+        if "Half way." in request.text:
+            heard.set()
+        return relaying(request)
+
+    configure(world, enabled=True)
+    heard = threading.Event()
+    script = [report, after(heard, say("It is 42.", delay=3))]
+    model.on(lambda request: request.tools and "Your parent agent id" in request.text, script)
+    model.agent.play([call(tool, description="Find it", prompt="Find it."), lead])
+    where = {"cwd": str(world.workspace), "dsh_home": str(world.dsh_home), "dsh_bin": str(BIN / "dsh")}
+    patches = (world.mount("sdk")[1],)
+    with DeepSeekHarness(**where, model="deepseek-flash", env=world.env, patches=patches) as harness:
+        assert harness.run("Do the task.").final_response == "The child says 42."
+    assert "(Find it): reported, still at work" in model.agent.requests[-2].news
+    assert "(Find it): settled, completed" in model.agent.requests[-1].news
+
+
+def test_a_run_that_outwaits_its_child_cancels_it_and_is_unfinished(world, model):
+    configure(world, waitTimeoutMs=300)
+    playing(model, "fixer", say("It is 42.", delay=600))
+    done = world.run([delegate("fixer"), relaying], "--team", "--strict", code=3)
+    assert re.search(r"^unfinished +child timed out: fixer", done.stderr, re.MULTILINE)
+    assert "settled, timed out" in model.agent.requests[-1].news
+
+
+def test_failure_a_token_ceiling_and_an_interrupt_all_settle_a_child(world, model):
+    def interrupt(request):
+        wait_for(lambda: slow.requests)
+        return call("interrupt_agent", agent_id=child_id(request))
+
+    configure(world)
+    playing(model, "oracle", Reply("No.", status=400))
+    playing(model, "designer", Reply("I was saying", out_of_tokens=True))
+    slow = playing(model, "fixer", say("Late.", delay=600))
+    script = [calls(*map(delegate, ["oracle", "designer", "fixer"])), interrupt, say("Done.")]
+    world.run(script, "--team", "--strict")
+    endings = re.findall(r"- (\w+) .*: settled, (.+)", model.agent.requests[-1].text)
+    assert dict(endings) == {"oracle": "failed", "designer": "out of tokens", "fixer": "cancelled"}
+
+
+def test_a_role_holds_when_revived_after_a_resume_without_its_configuration(world, model):
+    role = {"prompt": "You are the scout.", "readOnly": True, "temperature": 0.5, "maxTokens": 999}
+    role |= {"model": "deepseek-v4-pro", "effort": "low", "mcps": ["near"], "deny": ["skill"]}
+    servers = {"near": mcp_server.STDIO}
+    configure(world, mcpServers=servers, configurations={"lean": {"name": "Lean", "roles": {"scout": role}}})
+    script = [say("It is 42."), calls(bash("touch new.txt"), call("mcp__near__define")), say("Over.")]
+    scout = playing(model, "scout", script)
+    first = world.run([delegate("scout"), relaying], "--team-config", "Lean")
+    child = child_id(model.agent.requests[-1])
+
+    def revive(request):
+        assert len(scout.requests) == 1
+        assert "Its last message:\nIt is 42." in request.news
+        return call("send_message", agent_id=child, message="Once more.")
+
+    configure(world, mcpServers=servers)
+    script = [call("subagent_result", agent_id=child), revive, say("Done.")]
+    world.run(script, "--resume", first.session, "--strict")
+    keys = ("model", "output_config", "temperature", "max_tokens", "tools")
+    before, revived = ([request.system, *map(request.body.get, keys)] for request in scout.requests[:2])
+    assert revived == before
+    assert before[1:5] == ["deepseek-v4-pro", {"effort": "low"}, 0.5, 999]
+    assert "Read-only file system" in scout.requests[2].news
+    assert "The glossary was asked" in scout.requests[2].news
+    assert len({prefix(request) for request in model.agent.requests}) == 1
+    assert "settled, completed" in model.agent.requests[-1].news
+
+
+def test_the_hold_and_the_limits_outlast_the_sidecar_and_a_dead_host_settles_its_children(world, model):
+    configure(world, enabled=True)
+    restarted = threading.Event()
+    script = [after(restarted, call("write", file_path="new.txt", content="x")), say("It is 42.")]
+    oracle = playing(model, "oracle", script)
+    model.agent.play([delegate("oracle"), relaying])
+    editor = Acp(world)
+    turn = editor.begin()
+    wait_for(lambda: oracle.requests and len(model.agent.requests) == 2)
+    os.kill(world.sidecar(), signal.SIGKILL)
+    wait_for(lambda: "The sidecar is back" in editor.stderr)
+    assert "team: working. Configuration Default; 1 unsettled" in editor.command("/spotter")
+    restarted.set()
+    turn.result(90)
+    assert "[team] The oracle role is read-only" in oracle.requests[1].news
+    assert "settled, completed" in model.agent.requests[-1].news
+
+    fixer = playing(model, "fixer", say("Late.", delay=600))
+    model.agent.play([delegate("fixer"), say("Done.")])
+    editor.begin("Go on.")
+    wait_for(lambda: fixer.requests and "fixer is still out" in model.agent.requests[-1].news)
+    for pid in world.processes("--profile acp"):
+        os.kill(pid, signal.SIGKILL)
+    wait_for(lambda: not world.processes())
+    Acp(world, resume=editor.session).prompt("Where are we?")
+    assert "(The fixer's part): settled, interrupted" in model.agent.requests[-1].news
+    assert len({prefix(request) for request in model.agent.requests}) == 1
+
+
+def test_an_unreachable_server_costs_a_note_and_a_bad_effort_the_delegation(world, model):
+    server = world.enter_context(mcp_server.serving())
+    servers = {
+        "moved": {"url": f"{server.url}/elsewhere"},
+        "absent": {"command": str(world.outside / "absent")},
+        "good": {"url": server.url},
+    }
+    configure(world, mcpServers=servers, roles={"fixer": {"effort": "ultra"}})
+
+    def start(request):
+        assert not server.heard
+        return calls(delegate("librarian"), delegate("fixer"))
+
+    librarian = playing(model, "librarian", [call("mcp__good__define"), say("Over.")])
+    done = world.run([start, say("Done.")], "--team", "--strict")
+    for text in (model.agent.requests[1].news, librarian.requests[0].news, done.stderr):
+        assert set(re.findall(r"The MCP server (\w+) is unavailable", text)) == {"moved", "absent"}
+    assert "The glossary was asked" in librarian.requests[1].news
+    assert "The valid choices are: off, low, high, max, none." in model.agent.requests[1].news
+
+
+def test_only_the_escalation_shapes_that_dsh_refuses_are_stripped(world, model):
+    """Stock dsh is the judge of which those are."""
+    absent = object()
+    modes = [absent, None, "", "read-only", "workspace-write", "danger-full-access", 3]
+    shapes = [
+        {key: value for key, value in zip(ESCALATE, (mode, why), strict=True) if value is not absent}
+        for mode in modes
+        for why in [absent, None, " ", "Because."]
+    ]
+
+    def outcomes(folder, *flags):
+        tools = [bash("true", **shape) for shape in shapes]
+        tools += [call("write", file_path=f"{folder}{n}", content="", **s) for n, s in enumerate(shapes)]
+        model.agent.play([calls(*tools), say("Done.")])
+        world.execute("dsh", "--profile", "headless", *flags, "Do the task.")
+        blocks = [block for message in model.agent.requests[-1].messages for block in message["content"]]
+        return [(bool(b.get("is_error")), str(b["content"])) for b in blocks if b["type"] == "tool_result"]
+
+    configure(world, enabled=True)
+    stock, supervised = outcomes("a"), outcomes("b", *world.mount("headless"))
+    assert len(stock) == len(supervised) == 2 * len(shapes)
+    for shape, (refused, _), (failed, text) in zip(shapes * 2, stock, supervised, strict=True):
+        real = shape == {"sandbox_permissions": "danger-full-access", "justification": "Because."}
+        assert failed == real == ("requires approval" in text), (shape, text)
+        assert ("[sandbox: stripped" in text) == (refused and not real), (shape, text)
+
+
+def test_delegation_and_stripping_work_in_code_mode(world, model):
+    configure(world)
+    stray = {"command": "echo made > made.txt", "description": "Make it", **ESCALATE}
+    inner = program(f"await tools.bash({json.dumps(stray)}); return 'ran';", **ESCALATE)
+    fixer = playing(model, "fixer", [inner, program("await tools.subagent({});"), say("It is 42.")])
+    start = "return await tools.subagent_fixer({description: 'Make it', prompt: 'Make it.'});"
+    script = [program(start, justification="Stray."), relaying]
+    done = world.run(script, "--team", "--strict", env={"DSH_TOOLS_MODE": "ptc"})
+    assert (world.workspace / "made.txt").read_text() == "made\n"
+    assert "[sandbox: stripped justification" in model.agent.requests[1].news
+    assert "[sandbox: stripped sandbox_permissions and justification" in fixer.requests[1].news
+    assert "subagent_fork" not in fixer.requests[0].system
+    assert "Error" in fixer.requests[2].news
+    assert done.stdout == "The child says 42.\n"
