@@ -36,7 +36,9 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         self.server.heard.append(self.headers)
         reply = answer(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-        self._send(404 if self.path != "/mcp" else 200 if reply else 202, reply if self.path == "/mcp" else "")
+        self._send(
+            404 if self.path != "/mcp" else 200 if reply else 202, reply if self.path == "/mcp" else ""
+        )
 
     def do_GET(self):
         self._send(405, "")

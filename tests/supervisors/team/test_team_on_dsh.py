@@ -13,14 +13,14 @@ from support.world import BIN, ESCALATE, bash, wait_for
 from dsh_spotter.testing import Reply, call, calls, say
 
 DELEGATING = {"subagent", "subagent_fork", "workflow"}
-ROLE_TOOLS = {f"subagent_{name}" for name in ["oracle", "designer", "fixer", "explorer", "librarian", "result"]}
+ROLE_TOOLS = {
+    f"subagent_{name}" for name in ["oracle", "designer", "fixer", "explorer", "librarian", "result"]
+}
 
 
-def configure(world, **team):
+def configure(world, review=None, **team):
     """The default MCP servers are on the internet, so no test keeps them."""
-    world.configure(
-        team={"mcpServers": {}, **team},
-    )
+    world.configure(team={"mcpServers": {}, **team}, autoReview=review or {"enableByDefault": False})
 
 
 def delegate(role, task="Do your part."):
@@ -46,6 +46,11 @@ def after(gate, reply):
 def relaying(request):
     """An orchestrator that claims success at once, until it hears otherwise."""
     return say("The child says 42." if "It is 42." in request.text else "Done.")
+
+
+def ledger(model):
+    """Each role's state, as the orchestrator was last told it."""
+    return dict(re.findall(r"^- (\w+) \S+ \(.*\): (.+)", model.agent.requests[-1].text, re.MULTILINE))
 
 
 def program(code, **arguments):
@@ -92,7 +97,7 @@ def test_three_roles_run_at_once_each_with_its_own_set_up(world, model):
     assert 'The glossary was asked {"justification": "mine"}' in parts["librarian"].requests[1].news
     assert "may not use mcp__far__define" in parts["librarian"].requests[1].news
     assert {headers["X-Key"] for headers in server.heard} == {"k"}
-    assert model.agent.requests[-1].news.count("settled, completed") == 3
+    assert ledger(model) == dict.fromkeys(work, "settled, completed")
     assert not world.processes()
 
 
@@ -119,6 +124,18 @@ def test_a_read_only_role_cannot_write_through_the_shell(world, model, mode):
     assert explorer.requests[1].news.count("Read-only file system") == len(writes)
     assert "[sandbox: stripped sandbox_permissions and justification" in explorer.requests[1].news
     assert "the original" in explorer.requests[3].news
+
+
+def test_auto_review_covers_a_roles_calls(world, model):
+    configure(world, review={"riskRules": [{"pattern": "rm -rf", "field": "arguments", "policy": "ai"}]})
+    kept = world.write("src/main.py")
+    model.reviewer.play(say({"decision": "deny", "reason": "Nobody asked for that.", "riskLevel": "high"}))
+    fixer = playing(model, "fixer", [bash("rm -rf src", **ESCALATE), say("Over.")])
+    world.run([delegate("fixer"), say("Done.")], "--team")
+    assert kept.exists()
+    assert "rm -rf src" in model.reviewer.requests[0].text
+    assert re.search(r"\[auto-review\] .*Nobody asked for that", fixer.requests[1].news)
+    assert [row["session"] for row in world.rows("deny")] == [child_id(model.agent.requests[-1])]
 
 
 def test_without_a_sandbox_a_read_only_role_has_no_shell(world, model):
@@ -171,7 +188,7 @@ def test_an_sdk_answer_follows_the_childs_result(world, model, tool):
     with DeepSeekHarness(**where, model="deepseek-flash", env=world.env, patches=patches) as harness:
         assert harness.run("Do the task.").final_response == "The child says 42."
     assert "(Find it): reported, still at work" in model.agent.requests[-2].news
-    assert "(Find it): settled, completed" in model.agent.requests[-1].news
+    assert ledger(model) == {tool.removeprefix("subagent_"): "settled, completed"}
 
 
 def test_a_run_that_outwaits_its_child_cancels_it_and_is_unfinished(world, model):
@@ -179,7 +196,7 @@ def test_a_run_that_outwaits_its_child_cancels_it_and_is_unfinished(world, model
     playing(model, "fixer", say("It is 42.", delay=600))
     done = world.run([delegate("fixer"), relaying], "--team", "--strict", code=3)
     assert re.search(r"^unfinished +child timed out: fixer", done.stderr, re.MULTILINE)
-    assert "settled, timed out" in model.agent.requests[-1].news
+    assert ledger(model) == {"fixer": "settled, timed out"}
 
 
 def test_failure_a_token_ceiling_and_an_interrupt_all_settle_a_child(world, model):
@@ -193,8 +210,8 @@ def test_failure_a_token_ceiling_and_an_interrupt_all_settle_a_child(world, mode
     slow = playing(model, "fixer", say("Late.", delay=600))
     script = [calls(*map(delegate, ["oracle", "designer", "fixer"])), interrupt, say("Done.")]
     world.run(script, "--team", "--strict")
-    endings = re.findall(r"- (\w+) .*: settled, (.+)", model.agent.requests[-1].text)
-    assert dict(endings) == {"oracle": "failed", "designer": "out of tokens", "fixer": "cancelled"}
+    endings = {"oracle": "failed", "designer": "out of tokens", "fixer": "cancelled"}
+    assert ledger(model) == {role: f"settled, {ending}" for role, ending in endings.items()}
 
 
 def test_a_role_holds_when_revived_after_a_resume_without_its_configuration(world, model):
@@ -222,7 +239,7 @@ def test_a_role_holds_when_revived_after_a_resume_without_its_configuration(worl
     assert "Read-only file system" in scout.requests[2].news
     assert "The glossary was asked" in scout.requests[2].news
     assert len({prefix(request) for request in model.agent.requests}) == 1
-    assert "settled, completed" in model.agent.requests[-1].news
+    assert ledger(model) == {"scout": "settled, completed"}
 
 
 def test_the_hold_and_the_limits_outlast_the_sidecar_and_a_dead_host_settles_its_children(world, model):
@@ -240,7 +257,7 @@ def test_the_hold_and_the_limits_outlast_the_sidecar_and_a_dead_host_settles_its
     restarted.set()
     turn.result(90)
     assert "[team] The oracle role is read-only" in oracle.requests[1].news
-    assert "settled, completed" in model.agent.requests[-1].news
+    assert ledger(model) == {"oracle": "settled, completed"}
 
     fixer = playing(model, "fixer", say("Late.", delay=600))
     model.agent.play([delegate("fixer"), say("Done.")])
@@ -250,7 +267,7 @@ def test_the_hold_and_the_limits_outlast_the_sidecar_and_a_dead_host_settles_its
         os.kill(pid, signal.SIGKILL)
     wait_for(lambda: not world.processes())
     Acp(world, resume=editor.session).prompt("Where are we?")
-    assert "(The fixer's part): settled, interrupted" in model.agent.requests[-1].news
+    assert ledger(model) == {"oracle": "settled, completed", "fixer": "settled, interrupted"}
     assert len({prefix(request) for request in model.agent.requests}) == 1
 
 

@@ -109,7 +109,12 @@ def _encode_setup(setup: Setup) -> dict[str, Any]:
 def _encode_transport(server: Server) -> dict[str, Any]:
     if server.url:
         return {"transport": "streamable-http", "url": server.url, "headers": dict(server.headers)}
-    return {"transport": "stdio", "command": server.command, "args": list(server.args), "env": dict(server.env)}
+    return {
+        "transport": "stdio",
+        "command": server.command,
+        "args": list(server.args),
+        "env": dict(server.env),
+    }
 
 
 def _encode(decision: Decision | None) -> dict[str, Any]:

@@ -96,7 +96,9 @@ class Delegator:
         route = route_for(role, session.route, await context.catalogue())
         effort = effort_for(role, route, await self._children.efforts(route))
         # The child's set-up, now and at every revival, is made from this row.
-        await context.commit("delegation", child=child, role=name, model=str(route), effort=effort, settings=written)
+        await context.commit(
+            "delegation", child=child, role=name, model=str(route), effort=effort, settings=written
+        )
         await self._children.start(session.id, Delegation(child, description, task, route, effort))
 
     async def _result(self, arguments: Mapping[str, Any]) -> str:

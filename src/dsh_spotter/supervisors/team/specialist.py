@@ -26,7 +26,9 @@ class Specialist:
         role, session = self.role, self._session
         for tool in role.deny:
             if tool not in self._parent.tools and not tool.startswith("mcp__"):
-                self._context.tell_user(f"The {role.name} role denies {tool}, which this session lacks anyway.")
+                self._context.tell_user(
+                    f"The {role.name} role denies {tool}, which this session lacks anyway."
+                )
         servers = []
         for name in dict.fromkeys(role.mcps):
             if server := settings.mcp_servers.get(name):

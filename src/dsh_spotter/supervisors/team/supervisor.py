@@ -133,14 +133,14 @@ class Team(Supervisor[TeamSettings]):
 
     def status(self) -> Status:
         if self._lineup is None:
-            return Status("off", details={"configuration": None, "children": []})
+            return Status("off", details={"configuration": None, "name": None, "children": []})
         entries, unsettled = self._ledger.entries.values(), len(self._ledger.unsettled)
         id = self._lineup.configuration
+        name = self.settings.names.get(id, id)
         shown = ("id", "role", "description", "state", "reason")
         return Status(
             "working" if unsettled else "idle",
-            f"Configuration {self.settings.names.get(id, id)}; "
-            f"{unsettled} unsettled, {len(entries) - unsettled} settled.",
+            f"Configuration {name}; {unsettled} unsettled, {len(entries) - unsettled} settled.",
             unfinished=tuple(
                 f"child {'timed out' if entry.overdue else 'unsettled'}: {entry.title}"
                 for entry in entries
@@ -148,6 +148,7 @@ class Team(Supervisor[TeamSettings]):
             ),
             details={
                 "configuration": id,
+                "name": name,
                 "children": [{key: getattr(entry, key) for key in shown} for entry in entries],
             },
         )

@@ -20,7 +20,8 @@ export function mountChildren(bridge) {
     await subagents().startActivation(spec);
   };
   link.handlers.waitForChildren = ({ session }) => subagents().waitForChildren(agentOf(session));
-  link.handlers.cancelChildren = ({ session, children }) => subagents().drainChildren(agentOf(session), children);
+  link.handlers.cancelChildren = ({ session, children }) =>
+    subagents().drainChildren(agentOf(session), children);
   link.handlers.lastMessage = async ({ child }, signal) => {
     const observation = await ctx.get('sessionQuery').observeSession(child, { signal });
     const own = observation.events.slice(observation.inheritedEventCount);

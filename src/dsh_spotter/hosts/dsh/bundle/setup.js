@@ -70,7 +70,8 @@ function offer(bridge, watch, { name, description, parameters }) {
     parameters,
     output: { schema: { type: 'string' }, render: (_, text) => [{ type: 'text', text }] },
     // Never asked twice: the first attempt may have had its effect.
-    execute: (args, { signal }) => bridge.ask(watch, 'tool', { name, arguments: args }, signal, { retries: 0 }),
+    execute: (args, { signal }) =>
+      bridge.ask(watch, 'tool', { name, arguments: args }, signal, { retries: 0 }),
   });
 }
 
