@@ -1,5 +1,5 @@
 """Noticing, from calls and results alone, an agent that makes no progress."""
 
-from dsh_spotter.evidence.stuck.detector import Stuck, StuckDetector
+from dsh_spotter.evidence.stuck.detector import REPEATS, Stuck, StuckDetector
 
-__all__ = ["Stuck", "StuckDetector"]
+__all__ = ["REPEATS", "Stuck", "StuckDetector"]

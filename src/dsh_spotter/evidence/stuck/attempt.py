@@ -3,77 +3,111 @@
 import json
 import re
 from dataclasses import dataclass
+from enum import IntEnum
+from typing import NamedTuple
 
 from dsh_spotter.core.events import Call, Result, ToolKind
+from dsh_spotter.evidence.stuck import signs
 
-_OUTPUT_CHARS = 32_768
+_COMPARED_CHARS = 32_768
 _SCANNED_CHARS = 4_000
-_SUBJECT_CHARS = 2_200
-
 _INCIDENTAL = frozenset({"description", "justification", "timeout", "timeoutMs", "timeout_ms"})
-_NOISE = re.compile(
-    r"""(?=\d)(?:
-        0x[0-9a-f]{6,}
-      | \d{4}-\d\d-\d\d[T\ ]\d\d:\d\d[\d:.,]*
-      | \d\d?:\d\d:\d\d[\d.,]*
-      | (?<![\w.])(?:\d+m\ ?)?\d+(?:\.\d+)?\ ?(?:[mnµu]?s|secs?|seconds?|milliseconds?)\b
-    )""",
-    re.VERBOSE,
-)
+_PATHS = frozenset({"file_path", "path"})
 _WORD = re.compile(r"\w+")
-_ERROR = re.compile(r"Error\b|\berror(?::|\[)|\bERROR\b|FAILED|Exception\b|No such file|command not found")
-_WAITS = re.compile(r"\b(?:sleep|wait|watch|Start-Sleep)\b")
-_WRITES = re.compile(
-    r"(?<![-=<>&\d])>>?\s*(?!/dev/|&)[\w./~$\"']|\b(?:sed|perl) +-\w*i|\.write(?:_text|lines)?\("
-    r"|(?:^|[;&|]\s*)(?:sudo )?(?:tee|cp|mv|rm|mkdir|touch|chmod|ln|patch)\b"
-    r"|\bgit (?:apply|checkout|restore|reset|stash|revert|merge|rebase|pull|switch)\b|\binstall\b",
-    re.MULTILINE,
-)
+_NUMBER = re.compile(r"\b\d+\b")
+
+
+class Effect(IntEnum):
+    """Whether the call changed anything."""
+
+    NONE = 0
+    MAYBE = 1
+    SURE = 2
+
+
+class Edit(NamedTuple):
+    path: int
+    old: int | None
+    """None when the whole file was written."""
+    new: int
 
 
 @dataclass(frozen=True, slots=True)
 class Attempt:
-    tool: str
-    subject: str
+    """Whole texts are kept as hashes, which are compared only within one process."""
+
     call: int
     result: int
-    words: frozenset[int]
     error: str | None
-    changes: bool
+    """The line that best names the failure."""
+    failure: int | None
+    """What the failure has in common with others of its kind."""
+    words: frozenset[int]
+    """Those of a call that failed."""
+    silent: bool
+    effect: Effect
+    edit: Edit | None
+    discards: bool
+    polls: bool
     waits: bool
-    edit: tuple[int, int | None, int] | None
 
 
 def summarise(call: Call, result: Result) -> Attempt:
-    command = call.command if call.kind is ToolKind.SHELL else None
-    if command is not None:
-        text = " ".join(command.split())
-    else:
-        given = {key: value for key, value in call.arguments.items() if key not in _INCIDENTAL}
-        text = json.dumps(given, sort_keys=True, default=str)
-    output = result.text
-    if len(output) > _OUTPUT_CHARS:
-        output = output[: _OUTPUT_CHARS // 2] + output[-_OUTPUT_CHARS // 2 :]
-    output = _NOISE.sub("#", output)
-    error = _error(call, result)
-    edited = call.kind is ToolKind.EDIT and not result.failed
+    shell = call.kind is ToolKind.SHELL
+    opaque = shell or call.kind is ToolKind.OTHER
+    command = signs.Command(_ends(call.command or "", _SCANNED_CHARS) if shell else "")
+    wording = _wording(call)
+    output = _ends(result.text, _COMPARED_CHARS)
+    digest = hash((signs.steady(output) if opaque else output, result.failed))
+
+    lines = signs.lines_of(output[-_SCANNED_CHARS:])
+    # A pipe hides the exit code, so a command's last lines count anyway. A shown file's do not.
+    searched = lines if result.failed else lines[-3:] if not command.only_looks else []
+    errors = [line for line in searched if signs.names_error(line)]
+    error = errors[-1] if errors else lines[-1] if result.failed and lines else None
     return Attempt(
-        tool=call.tool,
-        subject=call.subject[:_SUBJECT_CHARS],
-        call=hash((call.tool, call.cwd, text)),
-        result=hash((" ".join(output.split()), result.failed)),
-        words=frozenset(map(hash, _WORD.findall(text[:_SCANNED_CHARS]))) if error else frozenset(),
+        call=hash((call.tool, call.cwd, call.path, wording)),
+        result=digest,
         error=error,
-        changes=edited or bool(command and _WRITES.search(command[:_SCANNED_CHARS])),
-        waits=bool(command and _WAITS.search(command[:_SCANNED_CHARS])),
-        edit=(hash(call.path), None if call.old is None else hash(call.old), hash(call.new))
-        if edited and call.new is not None
+        failure=hash(_NUMBER.sub("#", signs.steady(" ".join(errors))))
+        if errors
+        else digest
+        if error
         else None,
+        words=frozenset(map(hash, _WORD.findall(_ends(wording, _SCANNED_CHARS)) if error else ())),
+        silent=not lines,
+        effect=_effect(call, result, command, bool(error)),
+        edit=None if result.failed else _edit(call),
+        discards=command.discards and not result.failed,
+        polls=opaque and not error and (command.watches or signs.under_way(call.tool, output)),
+        waits=command.waits or call.kind is ToolKind.COORDINATE,
     )
 
 
-def _error(call: Call, result: Result) -> str | None:
-    lines = [line for line in result.text[-_SCANNED_CHARS:].splitlines() if line.strip()]
-    if result.failed:
-        return next((line for line in reversed(lines) if _ERROR.search(line)), lines[0] if lines else None)
-    return lines[-1] if lines and _ERROR.search(lines[-1]) else None
+def _effect(call: Call, result: Result, command: signs.Command, erred: bool) -> Effect:
+    if result.is_error or call.kind in (ToolKind.READ, ToolKind.SEARCH):
+        return Effect.NONE
+    if command.writes or call.kind is ToolKind.DELEGATE or _edit(call):
+        return Effect.SURE
+    if erred or result.failed or (call.kind is ToolKind.SHELL and command.only_looks):
+        return Effect.NONE
+    return Effect.MAYBE
+
+
+def _edit(call: Call) -> Edit | None:
+    if call.kind is not ToolKind.EDIT or (call.old is None and call.new is None):
+        return None
+    return Edit(hash(call.path), None if call.old is None else hash(call.old), hash(call.new or ""))
+
+
+def _wording(call: Call) -> str:
+    if call.kind is ToolKind.SHELL and call.command:
+        return " ".join(call.command.split())
+    ignored = _INCIDENTAL | _PATHS if call.path else _INCIDENTAL
+    return json.dumps(
+        {key: value for key, value in call.arguments.items() if key not in ignored}, sort_keys=True
+    )
+
+
+def _ends(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{text[: limit // 2]}\n{text[-limit // 2 :]}"

@@ -1,6 +1,3 @@
-from dsh_spotter.core.settings import Settings
-from dsh_spotter.core.supervisor import Supervisor
+from dsh_spotter.supervisors.loops.guard import LoopGuard
 
-
-class LoopGuard(Supervisor[Settings]):
-    name = "loop-guard"
+__all__ = ["LoopGuard"]
