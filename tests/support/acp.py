@@ -63,6 +63,10 @@ class Acp:
         assert result, f"{line} is not a command"
         return result.get("text", "")
 
+    def type(self, text):
+        """Send a prompt while a turn is running, as the web UI can."""
+        self.command(text)
+
     def close(self):
         self.process.stdin.close()
         self.process.wait(30)

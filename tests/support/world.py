@@ -83,6 +83,12 @@ class World(ExitStack):
         (path := self.folder / f"plugin{self._files}.mjs").write_text(source)
         return self.patch([{"insert": [{"id": path.stem, "name": str(path)}]}])
 
+    def without_sandbox(self):
+        """The flags that leave the host with no way to confine a command."""
+        return self.plugin("""
+            export const inject = ['sandbox'];
+            export function apply(ctx) { ctx.sandbox.internals.chain = []; }""")
+
     def supervisor(self, source, class_name):
         """Install a third-party supervisor, as a distribution with an entry point."""
         site = self.folder / "site"

@@ -8,7 +8,7 @@ from datetime import datetime
 
 import click
 
-from dsh_spotter.cli.terminal import console, plain, print_json, say, table
+from dsh_spotter.cli.terminal import plain, print_json, print_table, say, table
 from dsh_spotter.config.home import Home
 from dsh_spotter.core.ports import Row
 from dsh_spotter.evidence.text import clip, one_line, printable
@@ -100,7 +100,7 @@ def _sessions(summaries: list[queries.SessionSummary]) -> None:
             clip(one_line(s.prompt), 60),
         )
         listing.add_row(*map(plain, cells))
-    console().print(listing)
+    print_table(listing)
 
 
 def _timeline(rows: Iterable[Row], session: str) -> None:
@@ -119,4 +119,4 @@ def _timeline(rows: Iterable[Row], session: str) -> None:
             plain(row.kind, _STYLES.get(row.kind, "")),
             plain(" · ".join(child + leading) + " " * bool(leading)).append(plain(" ".join(rest), "dim")),
         )
-    console().print(listing)
+    print_table(listing)

@@ -11,7 +11,7 @@ from rich.text import Text
 
 from dsh_spotter.evidence.text import printable
 
-_PIPE_WIDTH = 200
+_PIPE_WIDTH = 1000
 
 
 def console(*, stderr: bool = False) -> Console:
@@ -33,6 +33,14 @@ def table(*headings: str) -> Table:
     for heading in headings:
         result.add_column(heading, overflow="fold")
     return result
+
+
+def print_table(listing: Table) -> None:
+    """Into a pipe each row stays on one line, with no padding after it."""
+    out = console()
+    with out.capture() as captured:
+        out.print(listing)
+    click.echo("\n".join(line.rstrip() for line in captured.get().splitlines()))
 
 
 def print_json(value: Any) -> None:

@@ -29,17 +29,15 @@ _SHAPES = re.compile(
 _PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----(?P<body>(?:(?!-----).){0,20000})", re.DOTALL
 )
-_KEY_LINE = re.compile(
-    r"(?<!\\)[A-Za-z0-9+/]{32,}={0,2}"
-    r"(?:(?:\s|\\[nr]|\d+: ){1,8}[A-Za-z0-9+/=]{1,31}(?=(?:\s|\\[nr]|\d+: ){1,8}\Z))?"
-)
-_KEY_PART = re.compile(r"\\[nr]|\d+: |([A-Za-z0-9+/=]+)")
+_KEY_PIECE = re.compile(r"\\[nr]|\d+: |([A-Za-z0-9+/=]+)")
+_BETWEEN_LINES = re.compile(r"(?:\s|\\[nr]|\d+: )*")
+_KEY_LINE_CHARS = 32
 
 _LITERAL = r"""[^\s'"`$;|&<>(){}\\]"""
 _URL_PASSWORD = re.compile(rf"://[^\s/:@'\"]{{0,100}}:((?:(?![/@]){_LITERAL}){{1,200}})@")
 _CREDENTIAL = re.compile(
     rf"""(?:authorization["']?\ ?[:=]\ ?["']?(?:bearer|basic|token)\ |bearer\ (?=[\w.~+/-]{{0,99}}\d)
-        |\ (?:-u|--user)[\ =]["']?[\w.@-]{{1,60}}:(?!\d{{1,5}}\b|/))({_LITERAL}{{6,}})""",
+        |curl\b[^\n;|&]{{0,300}}?\ (?:-u|--user)\ ?["']?[\w.@-]{{1,60}}:)({_LITERAL}{{6,}})""",
     re.VERBOSE | re.IGNORECASE,
 )
 
@@ -62,7 +60,7 @@ _ONLY_WORDS = re.compile(rf"(?:{_LITERAL}| )*")
 _PATH_OR_URL = re.compile(r"(?:~|\.{1,2})/|/[a-z_.-]+(?:/|\Z)|[a-z]+://")
 _CODE_NAME = re.compile(r"[A-Za-z_][A-Za-z_.]*[:?!*]?|.*\[.*")
 _NOT_A_SECRET = frozenset({"true", "false", "null", "none", "string", "required", "optional", "undefined"})
-_HINT = re.compile(rf"{_SECRET_WORD}|bearer|authorization|-u|://|-----", re.IGNORECASE)
+_HINT = re.compile(rf"{_SECRET_WORD}|bearer|authorization|curl|://|-----", re.IGNORECASE)
 
 
 def secret_values(environment: Mapping[str, str]) -> list[str]:
@@ -119,15 +117,24 @@ class KeyedRedactor:
         return found[0][:start] + self._placeholder(secret) + found[0][start + len(secret) :]
 
     def _private_key(self, found: re.Match[str]) -> str:
-        def part(piece: re.Match[str]) -> str:
-            return self._placeholder(piece[1]) if piece[1] else piece[0]
+        """Only key material goes: anyone can put a command between the two markers."""
+        body, previous_end = found["body"], -1
 
-        def line(run: re.Match[str]) -> str:
-            # Key material mixes cases. A long path between the markers is something else.
-            return run[0] if run[0].islower() else _KEY_PART.sub(part, run[0])
+        def hide(piece: re.Match[str]) -> str:
+            nonlocal previous_end
+            if not (run := piece[1]):
+                return piece[0]
+            is_line = len(run) >= _KEY_LINE_CHARS and not run.islower()
+            is_last_line = (
+                previous_end >= 0
+                and len(run) % 4 == 0
+                and _BETWEEN_LINES.fullmatch(body, previous_end, piece.start())
+                and _BETWEEN_LINES.fullmatch(body, piece.end())
+            )
+            previous_end = piece.end() if is_line else -1
+            return self._placeholder(run) if is_line or is_last_line else run
 
-        header = found[0][: found.start("body") - found.start()]
-        return header + _KEY_LINE.sub(line, found["body"])
+        return found[0][: found.start("body") - found.start()] + _KEY_PIECE.sub(hide, body)
 
     def _assignments(self, text: str) -> str:
         pieces, done, position = [], 0, 0
@@ -149,12 +156,12 @@ def _assigned_secret(found: re.Match[str], group: str) -> str:
     name = (prefix[0] if prefix else "") + found["word"]
     if separator == " " and (not name.startswith("--") or value.startswith("-")):
         return ""
+    if separator.startswith("=") and separator[-1].isspace() and separator[1] != ">":
+        return ""  # In a shell the value is empty, and this word is the command.
     if group == "bare":
         following = text[found.end() : found.end() + 1]
         shell_style = separator in ("=", " ") and (name.isupper() or name.startswith("--"))
-        whole_line = (
-            following in ("", "\n", "\r") and separator != "= " and value.isalpha() and value.islower()
-        )
+        whole_line = following in ("", "\n", "\r") and value.isalpha() and value.islower()
         password_line = whole_line and "pass" in name.lower() and value not in name.lower()
         if following == "(" or (_CODE_NAME.fullmatch(value) and not shell_style and not password_line):
             return ""
