@@ -8,6 +8,7 @@ import pytest
 from deepseek_harness import DeepSeekHarness
 from support import mcp_server
 from support.acp import Acp
+from support.web import Web, chromium, prompt
 from support.world import BIN, ESCALATE, bash, wait_for
 
 from dsh_spotter.testing import Reply, call, calls, say
@@ -333,3 +334,27 @@ def test_delegation_and_stripping_work_in_code_mode(world, model):
     assert "subagent_fork" not in fixer.requests[0].system
     assert "Error" in fixer.requests[2].news
     assert done.stdout == "The child says 42.\n"
+
+
+def test_on_the_web_a_role_cannot_delegate_and_the_human_releases_the_hold(world, model):
+    def lead(request):
+        if "Are you there?" in request.news:
+            answered.set()
+        return relaying(request)
+
+    configure(world, enabled=True)
+    answered = threading.Event()
+    more = call("subagent", description="More", prompt="Help.")
+    oracle = playing(model, "oracle", [calls(more, bash("touch new.txt")), after(answered, say("It is 42."))])
+    model.agent.play([delegate("oracle"), lead])
+    with chromium() as browser:
+        page = Web(world).open(browser)
+        prompt(page)
+        wait_for(lambda: len(oracle.requests) == len(model.agent.requests) == 2)
+        prompt(page, "Are you there?")
+        page.get_by_text("The child says 42.").wait_for()
+    assert answered.is_set()
+    assert oracle.requests[0].model == "deepseek-v4-pro"
+    assert not (DELEGATING | ROLE_TOOLS | {"write"}) & set(oracle.requests[0].tools)
+    assert "[team] The oracle role cannot delegate" in oracle.requests[1].news
+    assert "Read-only file system" in oracle.requests[1].news
