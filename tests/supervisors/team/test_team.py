@@ -78,7 +78,9 @@ class Lead(Rig):
         return setup and [name.removeprefix("subagent_") for name, _, _ in setup[1][:-1]]
 
     async def delegate(self, role, description="A part"):
-        self.answer = await self.engine.run_tool(f"subagent_{role}", {"description": description, "prompt": "Go."})
+        self.answer = await self.engine.run_tool(
+            f"subagent_{role}", {"description": description, "prompt": "Go."}
+        )
         return self.children.started[-1].child
 
     async def result(self, child):
@@ -219,7 +221,9 @@ async def test_what_the_host_does_not_declare_fails_the_delegation_with_the_choi
     assert choices in lead.host.notices[0]
 
 
-@pytest.mark.parametrize("arguments", [{}, {"description": "A", "prompt": " "}, {"description": 1, "prompt": "B"}])
+@pytest.mark.parametrize(
+    "arguments", [{}, {"description": "A", "prompt": " "}, {"description": 1, "prompt": "B"}]
+)
 async def test_bad_arguments_start_nothing(arguments):
     lead = await begun()
     with pytest.raises(UsageError, match="must be a string"):
@@ -314,7 +318,10 @@ async def test_a_denied_tool_that_does_not_exist_is_pointed_out():
 async def test_only_the_librarian_gets_servers_and_one_that_is_gone_costs_a_note():
     lead = await begun(mcpServers={"docs": {"command": "serve"}}, roles={"oracle": {"mcps": ["docs"]}})
     children = {role: await lead.delegate(role) for role in BUILT_IN}
-    assert [role for role, id in children.items() if lead.children.setups[id].servers] == ["oracle", "librarian"]
+    assert [role for role, id in children.items() if lead.children.setups[id].servers] == [
+        "oracle",
+        "librarian",
+    ]
     lead.configure(mcpServers={})
     await lead.children.activate(children["oracle"])
     assert "The MCP server docs is unavailable" in lead.children.rigs[children["oracle"]].step()
@@ -356,7 +363,9 @@ async def test_a_long_ledger_is_told_in_short():
     assert len(told.splitlines()) == 12
 
 
-@given(st.lists(st.tuples(st.sampled_from(["start", "report", "end", "restart", "die"]), st.sampled_from("abc"))))
+@given(
+    st.lists(st.tuples(st.sampled_from(["start", "report", "end", "restart", "die"]), st.sampled_from("abc")))
+)
 def test_the_ledger_follows_any_history(history):
     async def play():
         lead, expected = await begun(), {}

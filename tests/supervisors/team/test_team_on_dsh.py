@@ -358,3 +358,68 @@ def test_on_the_web_a_role_cannot_delegate_and_the_human_releases_the_hold(world
     assert not (DELEGATING | ROLE_TOOLS | {"write"}) & set(oracle.requests[0].tools)
     assert "[team] The oracle role cannot delegate" in oracle.requests[1].news
     assert "Read-only file system" in oracle.requests[1].news
+
+
+def test_a_session_neither_sees_nor_reads_another_sessions_child(world, model):
+    configure(world, enabled=True)
+    playing(model, "oracle", say("It is 42."))
+    editor = Acp(world)
+    other = editor.request("session/new", cwd=str(world.workspace), mcpServers=[]).result(90)["sessionId"]
+    model.agent.play([delegate("oracle"), relaying])
+    editor.prompt()
+    model.agent.play([call("subagent_result", agent_id=child_id(model.agent.requests[-1])), say("Done.")])
+    editor.session = other
+    editor.prompt()
+    assert "No child of yours" in model.agent.requests[-1].news
+    assert ledger(model) == {}
+
+
+def test_effort_is_omitted_for_none_and_where_the_model_lacks_the_default(world, model):
+    configure(world, roles={"fixer": {"effort": "none"}})
+    levels = {"id": "small", "reasoningEfforts": {"off": None, "low": "low", "high": "high"}}
+    endpoint = {"api": "openai-completions", "baseURL": model.url, "apiKeyEnv": "DEEPSEEK_API_KEY"}
+    default = {"provider": "local", "model": "small", "reasoningEffort": "high"}
+    rows = [
+        {"id": "llm-pi-ai", "config": {"providers": {"local": endpoint | {"models": [levels]}}}},
+        {"id": "agent-default-model", "config": default},
+    ]
+    parts = {role: playing(model, role, say("Over.")) for role in ("fixer", "oracle", "explorer")}
+    world.run([calls(*map(delegate, parts)), say("Done.")], "--team", *world.patch(rows))
+    requests = [part.requests[0] for part in (model.agent, *parts.values())]
+    assert [request.body.get("reasoning_effort") for request in requests] == ["high", None, None, "low"]
+    assert {request.model for request in requests} == {"small"}
+
+
+def test_an_unknown_configuration_is_refused_before_the_host_starts(world, cli):
+    configure(world, configurations={"lean": {"name": "Small change"}})
+    refusal = cli("run", "Do the task.", "--team-config", "fat", code=2)
+    assert "the choices are default, lean (Small change)" in refusal.stderr
+
+
+def test_a_child_whose_role_is_lost_with_the_journal_runs_no_tool(world, model):
+    configure(world)
+    fixer = playing(model, "fixer", say("It is 42."))
+    first = world.run([delegate("fixer"), relaying], "--team")
+    for path in world.home.path.glob("journal.db*"):
+        path.unlink()
+    script = [bash("touch new.txt"), say("Over.")]
+    revived = model.on(lambda request: request.tools and "Your parent agent id" in request.text, script)
+    revive = call("send_message", agent_id=child_id(model.agent.requests[-1]), message="Once more.")
+    done = world.run([revive, say("Done.")], "--resume", first.session)
+    assert len(fixer.requests) == 1
+    assert "so it may run no tool" in revived.requests[1].news
+    assert "no record of this child's role" in done.stderr
+    assert not list(world.workspace.iterdir())
+
+
+def test_a_blank_session_takes_the_team_that_a_new_sidecar_gives_it(world, model):
+    configure(world, enabled=True)
+    editor = Acp(world)
+    configure(world, enabled=True, roles={"designer": {"enabled": False}})
+    os.kill(world.sidecar(), signal.SIGKILL)
+    wait_for(lambda: len(world.rows("lineup")) > 1)
+    assert "team: idle" in editor.command("/spotter")
+    editor.prompt()
+    (request,) = model.agent.requests
+    assert ROLE_TOOLS - set(request.tools) == {"subagent_designer"}
+    assert (request.system.count("You lead a team"), request.system.count("designer")) == (1, 0)

@@ -4,9 +4,11 @@ const CONNECT_MS = 20_000;
 
 export function mountSetup(bridge) {
   bridge.ctx.on('agent/created', ({ agent, signal }) => setUp(bridge, bridge.watch(agent), signal));
-  // A new sidecar may decide otherwise for a session that has not begun, or reach one that the last did not.
+  // A new sidecar may decide otherwise for a session that has not begun.
   bridge.on('ready', () => {
-    for (const watch of bridge.watches.values()) if (watch.given && !isChild(watch)) setUp(bridge, watch);
+    for (const watch of bridge.watches.values()) {
+      if (watch.given && !isChild(watch) && !watch.agent.session.requestHeader()) setUp(bridge, watch);
+    }
   });
 }
 
