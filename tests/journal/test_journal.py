@@ -102,7 +102,8 @@ def test_a_version_1_journal_opens_whole(home):
     home.create()
     with closing(sqlite3.connect(home.journal)) as db:
         db.executescript("""
-            CREATE TABLE rows (id INTEGER PRIMARY KEY, at, session, root, seq, root_seq, supervisor, kind, call, data);
+            CREATE TABLE rows (id INTEGER PRIMARY KEY,
+                at, session, root, seq, root_seq, supervisor, kind, call, data);
             INSERT INTO rows VALUES (1, 1.0, 's', 's', 0, 0, 'auto-review', 'deny', 'c', '{"reason": "No."}');
             PRAGMA user_version = 1;""")
     assert stored(home.journal) == [row("deny", call="c", reason="No.")]

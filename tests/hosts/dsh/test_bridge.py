@@ -218,7 +218,8 @@ def test_a_huge_result_and_invalid_unicode_harm_nothing(world, model):
         export function apply(ctx) {
           const output = { schema: { type: 'string' }, render: (_, text) => [{ type: 'text', text }] };
           const execute = async () => `\\ud800${'x'.repeat(50e6)}`;
-          ctx.tools.register({ name: 'flood', description: 'x', parameters: { type: 'object' }, output, execute });
+          const parameters = { type: 'object' };
+          ctx.tools.register({ name: 'flood', description: 'Flood', parameters, output, execute });
         }""")
     no_spill = world.patch(
         [{"id": "spill-policy", "disabled": True}, {"id": "compaction-basic", "disabled": True}]
