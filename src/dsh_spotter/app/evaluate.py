@@ -47,7 +47,7 @@ class Examiner:
                 path.write_text(text, encoding="utf-8")
             session = Session(case.id, workspace, words=[HumanSaid(text) for text in case.human])
             call = self.build_call(session, case.call.tool, case.call.input)
-            request = call.escalation and f"escalate the sandbox: {call.escalation.justification}"
+            request = f"escalate the sandbox: {call.escalation.justification}" if call.escalation else None
             assessment = Assessor(self.files).assess(call, workspace, sandboxed=not call.escalation)
             routing = route(ReviewSettings(scope="all"), call, assessment, request)
             messages = Dossier(session, self.redactor).messages(call, routing.why, request)

@@ -1,6 +1,7 @@
 """Budgets and the circuit breaker of one session."""
 
 from collections import deque
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 from typing import Literal
@@ -53,5 +54,5 @@ class Budget:
         )
 
 
-def _run_of(wanted: Ending, endings: list[Ending]) -> int:
+def _run_of(wanted: Ending, endings: Sequence[Ending]) -> int:
     return len(list(takewhile(lambda ending: ending == wanted, endings)))

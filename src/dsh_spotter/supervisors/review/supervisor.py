@@ -12,6 +12,7 @@ from dsh_spotter.core.decisions import Allow, Ask, Decision, Deliberation, Note,
 from dsh_spotter.core.ports import JournalError, Row
 from dsh_spotter.core.supervisor import Approval, Command, Supervisor, UsageError
 from dsh_spotter.evidence.text import clip, defang, one_line
+from dsh_spotter.supervisors.review.budget import Ending
 from dsh_spotter.supervisors.review.judge import Judge, denial
 from dsh_spotter.supervisors.review.ledger import Denial, Ledger
 from dsh_spotter.supervisors.review.report import describe, status_of
@@ -64,7 +65,7 @@ class AutoReview(Supervisor[ReviewSettings]):
     def on_record(self, row: Row) -> None:
         data = row.data
         if row.session == self.session.id and row.kind in ("verdict", "failure"):
-            ending = "failed" if row.kind == "failure" else "denied" if data["denied"] else "allowed"
+            ending: Ending = "failed" if row.kind == "failure" else "denied" if data["denied"] else "allowed"
             self._judge.budget.add(ending, requested=data["requested"])
         if self.parent:
             return
