@@ -145,7 +145,7 @@ class Outcome:
 class Rig:
     """One session. `Rig(TodoGuard, todoGuard={...})` runs those supervisors with that config."""
 
-    def __init__(self, *kinds, facts=None, parent=None, children=None, **config):
+    def __init__(self, *kinds, facts=None, parent=None, children=None, ports=None, **config):
         self.kinds = kinds or tuple(BUILT_IN.values())
         self.parent = parent
         if parent:
@@ -162,6 +162,7 @@ class Rig:
                 host=MemoryHost(),
                 children=children,
             )
+            self.ports = replace(self.ports, **ports or {})
         self.journal, self.host, self.files = self.ports.journal, self.ports.host, self.ports.files
         self.facts = {"id": f"s{next(self.ids)}", "workspace": "/work", **(facts or {})}
         self.human_allows = True

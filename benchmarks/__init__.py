@@ -1,0 +1,1 @@
+"""What supervision costs. Each module's `measure` returns (measure, result, target) rows."""
