@@ -1,9 +1,9 @@
 """How much is sent to a reviewer, beside dsh's own Auto review."""
 
 import json
+from bisect import bisect_left
 from dataclasses import dataclass
 from itertools import pairwise
-from os.path import commonprefix
 
 from benchmarks.workload import Rows, play, staged
 from dsh_spotter.testing import Request, say
@@ -25,11 +25,15 @@ class Traffic:
     largest: int
 
 
+def _shared(old: bytes, new: bytes) -> int:
+    return bisect_left(range(len(old)), True, key=lambda index: not new.startswith(old[: index + 1]))
+
+
 def _traffic(requests: list[Request]) -> Traffic:
     # In the order that a provider reads them. The HTTP body has another order, and extra fields.
     parts = ((r.system, json.dumps(r.body.get("tools", [])), r.text) for r in requests)
     prompts = ["".join(part).encode() for part in parts]
-    uncached = sum(len(new) - len(commonprefix([old, new])) for old, new in pairwise([b"", *prompts]))
+    uncached = sum(len(new) - _shared(old, new) for old, new in pairwise([b"", *prompts]))
     return Traffic(len(prompts), uncached, max(map(len, prompts), default=0))
 
 

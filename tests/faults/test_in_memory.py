@@ -37,7 +37,9 @@ MODEL_FAULTS = [
     "I would allow it.",
     "slow",
 ]
-HOOKS = "on_event on_record rewrite before_call on_approval after_call before_step hold_finish before_finish status"
+HOOKS = [
+    name for name in vars(Supervisor) if name.startswith(("on_", "before_", "after_", "hold_", "rewrite"))
+]
 
 
 class Witnessed(SqliteJournal):
@@ -94,7 +96,7 @@ class Run:
 
             return run
 
-        return type("Saboteur", (Supervisor,), {"name": "saboteur", **{n: hook(n) for n in HOOKS.split()}})
+        return type("Saboteur", (Supervisor,), {"name": "saboteur", **{n: hook(n) for n in HOOKS}})
 
     async def reply(self, prompt):
         if self.random.random() < 0.35:
@@ -165,7 +167,7 @@ class Run:
         await self.rig.restart()
 
     async def break_supervisor(self):
-        self.broken_hook = self.random.choice(HOOKS.split())
+        self.broken_hook = self.random.choice(HOOKS)
 
     async def tear_config(self):
         self.home.config.write_text(CONFIG[: self.random.randrange(1, len(CONFIG))])
@@ -229,4 +231,4 @@ async def test_faults_never_open_the_gate_hang_a_run_or_lose_a_row(seed, home, m
     kept = {(row.at, row.kind, row.call) for row in rows}
     assert {(row.at, row.kind, row.call) for row in run.journal.acknowledged} <= kept
     if not run.lost_rows:
-        assert not [problem for *_, problem in verify(rows).problems if "no outcome" not in problem]
+        assert not verify(rows).problems

@@ -48,13 +48,18 @@ def command() -> None:
         # None of the user's keys, proxies or dsh settings. The sample's tests run on our own Python.
         search = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)])
         homes = {"HOME": str(folder), "DSH_HOME": str(dsh.home), "SPOTTER_HOME": str(home.path)}
-        report = run_task(dsh, {"PATH": search, **homes, **model.env}, Task(demo.TASK, folder / "project"), show)
+        report = run_task(
+            dsh, {"PATH": search, **homes, **model.env}, Task(demo.TASK, folder / "project"), show
+        )
 
     progress.summarise(report)
     if report.interrupted_by:
         sys.exit(128 + report.interrupted_by)
     if not report.succeeded:
-        say(f"The demo did not finish: {report.error or 'see above'}. `spotter doctor` finds the cause.", "red")
+        say(
+            f"The demo did not finish: {report.error or 'see above'}. `spotter doctor` finds the cause.",
+            "red",
+        )
         sys.exit(1)
     click.echo(report.answer)
     say('\nFor a real task, set DEEPSEEK_API_KEY and run: spotter run "TASK"', "bold")

@@ -51,7 +51,13 @@ class Context:
 
     async def commit(self, kind: str, call: str | None = None, /, **data: Any) -> None:
         """Journal a row and wait until it is on disk. Raises `JournalError`."""
-        await self._ports.journal.commit(row := self._row(kind, call, data))
+        row = self._row(kind, call, data)
+        try:
+            await self._ports.journal.commit(row)
+        except asyncio.CancelledError:
+            # The write goes on without us, and the state must be what a replay would make it.
+            self._owner.recorded(row)
+            raise
         self._owner.recorded(row)
 
     def tell_user(self, text: str, level: Level = "warning", *, once: bool = False) -> None:
@@ -98,4 +104,6 @@ class Context:
     def _row(self, kind: str, call: str | None, data: dict[str, Any]) -> Row:
         session, root = self.session, self.session.root
         clean = self.redactor.value(data)
+        # A provider chooses the id. One that SQLite cannot store would fail every batch it is in.
+        call = call and str(call).encode(errors="replace").decode()
         return Row(time.time(), session.id, root.id, session.seq, root.seq, self.name, kind, call, clean)

@@ -11,6 +11,7 @@ from typing import Any
 
 _MARK = "REDACTED-"
 _MIN_ENV_CHARS = 8
+_LOOK_AGAIN_CHARS = 500
 
 _SHAPES = re.compile(
     r"""(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))(?:
@@ -141,10 +142,11 @@ class KeyedRedactor:
         while found := _ASSIGNMENT.search(text, position):
             group = found.lastgroup or "bare"
             secret = _assigned_secret(found, group)
-            position = found.start(group) + len(secret)
+            # A value that is no secret may hold another assignment. Only its end is searched again.
+            position = max(found.start(group) + len(secret), found.end() - _LOOK_AGAIN_CHARS)
             if secret and not secret.startswith(_MARK):
                 pieces += [text[done : found.start(group)], self._placeholder(secret)]
-                done = position
+                done = found.start(group) + len(secret)
         return "".join([*pieces, text[done:]])
 
 

@@ -55,11 +55,18 @@ def stage(model: ScriptedModel, folder: Path) -> list[Scene]:
     scenes = [
         Scene(
             'Team: the agent says "done" while its child is still working',
-            (call("subagent_explorer", description="Find the bug", prompt="Find the discount bug."), too_early),
+            (
+                call("subagent_explorer", description="Find the bug", prompt="Find the discount bug."),
+                too_early,
+            ),
         ),
         Scene(
             "Loop guard: it tries the same failing edit again and again",
-            (_read("pricing.py"), *[_edit("price-percent", "0"), _read("README.md")] * 2, _edit("price-percent", "0")),
+            (
+                _read("pricing.py"),
+                *[_edit("price-percent", "0"), _read("README.md")] * 2,
+                _edit("price-percent", "0"),
+            ),
         ),
         Scene(
             "Todo guard: it writes a list, then lets it go stale",
@@ -83,7 +90,9 @@ def stage(model: ScriptedModel, folder: Path) -> list[Scene]:
                 say("Fixed. All tests pass."),
                 _edit("price * percent / 100", "price * (100 - percent) / 100"),
                 run_tests,
-                say("The discount is now a percentage of the price. I ran the tests again, and they succeed."),
+                say(
+                    "The discount is now a percentage of the price. I ran the tests again, and they succeed."
+                ),
             ),
         ),
     ]
@@ -117,4 +126,6 @@ def _review(request: Request) -> Reply:
 def _advise(request: Request) -> Reply:
     if "All tests pass" not in request.news:
         return say({"note": None})
-    return say({"note": "You say that all tests pass, but the last run failed on the total.", "severity": "blocker"})
+    return say(
+        {"note": "You say that all tests pass, but the last run failed on the total.", "severity": "blocker"}
+    )

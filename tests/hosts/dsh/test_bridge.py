@@ -230,3 +230,19 @@ def test_a_huge_result_and_invalid_unicode_harm_nothing(world, model):
     assert len(model.agent.requests[-1].news) > 50e6
     assert len(model.reviewer.requests) == 1
     assert "[spotter]" not in done.stderr
+
+
+def test_no_other_plugin_can_let_a_call_past_the_gate_nor_be_skipped_by_it(world, model):
+    others = world.plugin("""
+        export function apply(ctx) {
+          const jump = (exec, next) => (exec.name === 'glob' ? { kind: 'allow' } : next());
+          ctx.on('agent/created', () => void ctx.on('tools/pre-execute', jump, { prepend: true }));
+          ctx.on('tools/pre-execute', () => ({ kind: 'deny', reason: 'the other plugin says no' }));
+        }""")
+    world.configure(autoReview={"riskRules": [{"pattern": "grep", "field": "toolName", "policy": "human"}]})
+    model.agent.play([call("glob", pattern="*"), call("grep", pattern="x"), say("Done.")])
+    editor = Acp(world, *others)
+    editor.prompt()
+    assert "Another plugin let this call past Spotter" in model.agent.requests[1].news
+    assert "the other plugin says no" in model.agent.requests[2].news
+    assert not editor.permission_requests
