@@ -19,8 +19,14 @@ from dsh_spotter.core.events import Route
 
 BUNDLE = Path(__file__).parent / "bundle"
 PACKAGE = "dsh-spotter"
+ROW = "spotter"
 SUPPORTED = "0.2"
 API_KEY_VARIABLE = "SPOTTER_API_KEY"
+SANDBOX_FIX = (
+    "Install bubblewrap (`apt install bubblewrap`, `dnf install bubblewrap`) and allow user namespaces."
+    if sys.platform == "linux"
+    else "It needs `sandbox-exec`, which does not work inside another sandbox."
+)
 
 Rows = list[dict[str, Any]]
 
@@ -40,6 +46,14 @@ class Dsh:
         # The endpoint row needs a key even where the server ignores it.
         return {API_KEY_VARIABLE: "none", **os.environ, **own}
 
+    def dump_config(self, profile: str) -> str:
+        """The profile's rows, composed without a boot. dsh first makes a shipped profile that is missing."""
+        done = _run([*self.command, "--profile", profile, "--dump-config"], self.home)
+        if done.returncode:
+            said = re.search(r"dsh: .*", done.stderr)
+            raise HostError(said[0] if said else f"dsh --dump-config exited with code {done.returncode}.")
+        return done.stdout
+
     def has_spotter(self, profile: str) -> bool:
         try:
             manifest = json.loads((self.home / "profiles" / profile / "package.json").read_bytes())
@@ -48,10 +62,23 @@ class Dsh:
             return False
 
 
-def find_dsh(home: Home, path: str | None = None, default_home: Path | None = None) -> Dsh:
-    """The dsh at `path`, or else the embedded one. Nothing is booted."""
+def host_home(default: Path | None = None) -> Path:
+    """`DSH_HOME`, else the default given, else dsh's own."""
     chosen = os.environ.get("DSH_HOME", "").strip()
-    host_home = Path(chosen).expanduser().absolute() if chosen else default_home or home.embedded_host
+    return Path(chosen).expanduser().absolute() if chosen else default or Path.home() / ".dsh"
+
+
+def find_dsh(home: Home, path: str | None = None) -> Dsh:
+    """The dsh at `path`, or else the embedded one, as Spotter launches it. Nothing is booted."""
+    return supported(locate(path, host_home(home.embedded_host)))
+
+
+def users_dsh(path: str | None = None) -> Dsh:
+    """The dsh that the user starts without Spotter's help, of whatever version."""
+    return locate(path or shutil.which("dsh"), host_home())
+
+
+def locate(path: str | None, home: Path) -> Dsh:
     if path is None:
         from deepseek_harness_runtime import resolve_bundled_launch_args
 
@@ -59,18 +86,20 @@ def find_dsh(home: Home, path: str | None = None, default_home: Path | None = No
             command = tuple(resolve_bundled_launch_args())
         except (FileNotFoundError, ValueError) as error:
             raise HostError(f"The embedded dsh is not usable: {error}") from None
-        version = installed_version("deepseek-harness-runtime-bin")
-    else:
-        if not (found := shutil.which(path)):
-            raise HostError(f"{path} is not a program that can be run.")
-        command = (str(Path(found).absolute()),)
-        version = _version_of(command)
-    if not version.startswith(f"{SUPPORTED}."):
+        return Dsh(command, installed_version("deepseek-harness-runtime-bin"), home)
+    if not (found := shutil.which(path)):
+        raise HostError(f"{path} is not a program that can be run.")
+    command = (str(Path(found).absolute()),)
+    return Dsh(command, _version_of(command), home)
+
+
+def supported(dsh: Dsh) -> Dsh:
+    if not dsh.version.startswith(f"{SUPPORTED}."):
         raise HostError(
-            f"{command[0]} is dsh {version}, and Spotter supports dsh {SUPPORTED}.x. "
-            "Upgrade it, or use the embedded host."
+            f"{dsh.command[0]} is dsh {dsh.version}, and Spotter supports dsh {SUPPORTED}.x. "
+            "Upgrade it, or use the embedded host: `spotter run` and `spotter web` do."
         )
-    return Dsh(command, version, host_home)
+    return dsh
 
 
 def check_bootable(dsh: Dsh) -> None:
@@ -85,7 +114,7 @@ def check_bootable(dsh: Dsh) -> None:
 def mount_rows(dsh: Dsh, profile: str, **options: Any) -> Rows:
     """The launched bridge takes the place of an installed one, which may be another version."""
     config = {"python": sys.executable, **options}
-    rows: Rows = [{"id": "spotter", "disabled": True}] if dsh.has_spotter(profile) else []
+    rows: Rows = [{"id": ROW, "disabled": True}] if dsh.has_spotter(profile) else []
     return [*rows, {"insert": [{"id": "spotter-launch", "name": str(BUNDLE / "index.js"), "config": config}]}]
 
 
@@ -118,17 +147,22 @@ def command_line(
 def _version_of(command: tuple[str, ...]) -> str:
     # The PyPI launcher wants a home even for this; a scratch one keeps the user's untouched.
     with tempfile.TemporaryDirectory(prefix="spotter-") as scratch:
-        environment = {**os.environ, "DSH_HOME": scratch}
-        try:
-            done = subprocess.run(
-                [*command, "--version"],
-                env=environment,
-                stdin=subprocess.DEVNULL,
-                capture_output=True,
-                timeout=30,
-            )
-        except (OSError, subprocess.TimeoutExpired) as error:
-            raise HostError(f"{command[0]} --version failed: {error}") from None
-    if found := re.search(r"\d+\.\d+\.\d+[\w.-]*", done.stdout.decode(errors="replace")):
+        printed = _run([*command, "--version"], Path(scratch)).stdout
+    if found := re.search(r"\d+\.\d+\.\d+[\w.-]*", printed):
         return found[0]
     raise HostError(f"{command[0]} --version printed no version. Spotter supports dsh {SUPPORTED}.x.")
+
+
+def _run(command: list[str], home: Path) -> "subprocess.CompletedProcess[str]":
+    try:
+        return subprocess.run(
+            command,
+            env={**os.environ, "DSH_HOME": str(home)},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=30,
+        )
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise HostError(f"{command[0]} {command[-1]} failed: {error}") from None

@@ -1,7 +1,6 @@
 """One watched session: its engine, behind the ordered queue that keeps questions after events."""
 
 import asyncio
-import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -12,17 +11,14 @@ from dsh_spotter.core.ports import JournalError, Row
 from dsh_spotter.core.session import Session
 from dsh_spotter.hosts.dsh.calls import SANDBOX_MODES
 from dsh_spotter.hosts.dsh.feed import Feed
+from dsh_spotter.hosts.dsh.launch import SANDBOX_FIX
 from dsh_spotter.hosts.dsh.questions import Questions
 from dsh_spotter.hosts.dsh.translate import Translator, tools_event
 from dsh_spotter.hosts.dsh.wire import Params
 
 _NO_SANDBOX = (
     "The host has no working sandbox, so shell commands will be refused unless each is approved. "
-    + (
-        "Install bubblewrap (`apt install bubblewrap`, `dnf install bubblewrap`) and allow user namespaces."
-        if sys.platform == "linux"
-        else "It needs `sandbox-exec`, which does not work inside another sandbox."
-    )
+    + SANDBOX_FIX
 )
 
 
