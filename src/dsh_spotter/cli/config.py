@@ -9,6 +9,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
 from dsh_spotter.app.registry import discover
+from dsh_spotter.cli import config_import
 from dsh_spotter.cli.terminal import console, plain, print_json, say, table
 from dsh_spotter.config.document import ConfigError, Document
 from dsh_spotter.config.edit import edit
@@ -19,6 +20,9 @@ from dsh_spotter.evidence.text import clip
 @click.group("config")
 def command() -> None:
     """Show and change the settings."""
+
+
+command.add_command(config_import.command)
 
 
 @command.command()

@@ -1,0 +1,1 @@
+"""Bringing settings over from the plugins that Spotter replaces. The old home is only read."""
