@@ -64,7 +64,8 @@ def test_every_command_and_flag_that_is_mentioned_exists():
             if word.startswith("--") and not command.context_settings.get("ignore_unknown_options"):
                 assert any(word in param.opts for param in command.get_params(context)), words
             elif isinstance(command, click.Group) and word.islower():
-                assert (command := command.get_command(context, word)), words
+                command = command.get_command(context, word)
+                assert command, words
     assert len(mentioned_commands()) > 20
 
 

@@ -1,4 +1,4 @@
-"""Seeded runs on the real dsh. The human always says no, so only the reviewer's allow can run a gated call."""
+"""Seeded runs on the real dsh. The human always says no, so only the reviewer can allow a gated call."""
 
 import json
 import os
