@@ -26,8 +26,14 @@ function catalogue(ctx) {
   return link.handlers.catalogue();
 }
 
-function route(ctx) {
-  return ctx.get('agentDefaultModel').currentSelection();
+// Where each client names its model, as in sdk-minimal, the first one stands in for the default.
+async function route(ctx) {
+  const chosen = ctx.get('agentDefaultModel')?.currentSelection();
+  if (chosen) return chosen;
+  const providers = await catalogue(ctx);
+  const first = providers.find(({ models }) => models.length) ?? providers[0];
+  if (!first) throw new Error('the profile has no model provider');
+  return { provider: first.id, model: first.models[0]?.id ?? '' };
 }
 
 async function sandbox(ctx) {

@@ -102,6 +102,11 @@ def test_an_installed_profile_is_started_with_its_own_bridge(world, cli):
     assert not world.processes()
 
 
+def test_a_profile_that_waits_for_a_client_and_has_no_default_model_can_be_examined(world):
+    found = findings(world.spotter("doctor", "--profile", "sdk-minimal").stdout)
+    assert {("warn", "install"), ("ok", "bridge"), ("ok", "models")} <= set(found)
+
+
 def test_a_host_that_cannot_start_is_quoted_without_the_users_secrets(world):
     make_profile(world.dsh_home, "headless", "- id: a\n  config: {pass: hunter2}\n- id: [\n", WEB[:1])
     output = world.spotter("doctor", code=1).stdout
