@@ -5,11 +5,10 @@ import json
 from pathlib import Path
 from random import Random
 
-from dsh_spotter.evidence.shell import analyse
-
 from benchmarks.secret_shapes import SHAPES
 from benchmarks.workload import Rows
 from dsh_spotter.evidence.secrets import KeyedRedactor
+from dsh_spotter.evidence.shell import analyse
 
 SAMPLES = 1000
 _REDACTOR = KeyedRedactor(b"benchmark")

@@ -1,4 +1,4 @@
-"""Paths that usually hold credentials."""
+"""Paths and variables that usually hold credentials."""
 
 import re
 
@@ -15,7 +15,20 @@ CREDENTIAL_PATH = (
     r")"
 )
 _CREDENTIAL_PATH = re.compile(CREDENTIAL_PATH)
+_HINT = re.compile(r"\.(?<![\w.]\.)[a-z]|id_|credentials|secret|shadow|environ")
+_CREDENTIAL_VARIABLE = re.compile(
+    r"(?:^|_)(?:TOKEN|SECRET|PASSWORD|PASSWD|(?:API|ACCESS|SECRET|PRIVATE)_?KEY)$"
+)
 
 
 def is_credential_path(path: str) -> bool:
     return _CREDENTIAL_PATH.search(path) is not None
+
+
+def may_name_credentials(text: str) -> bool:
+    """A quick test that passes any text which holds a credential path, or pieces that would join into one."""
+    return _HINT.search(text) is not None
+
+
+def is_credential_variable(name: str) -> bool:
+    return _CREDENTIAL_VARIABLE.search(name) is not None
