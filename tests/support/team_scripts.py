@@ -11,9 +11,9 @@ ROLE_TOOLS = {
 }
 
 
-def configure(world, review=None, **team):
+def configure(world, review=False, **team):
     """The default MCP servers are on the internet, so no test keeps them."""
-    world.configure(team={"mcpServers": {}, **team}, autoReview=review or {"enableByDefault": False})
+    world.configure(team={"mcpServers": {}, **team}, autoReview={"enableByDefault": review})
 
 
 def delegate(role, task="Do your part."):

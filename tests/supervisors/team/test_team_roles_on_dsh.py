@@ -91,7 +91,7 @@ def test_a_read_only_role_cannot_write_through_the_shell(world, model, mode):
 
 
 def test_auto_review_covers_a_roles_calls(world, model):
-    configure(world, review={"riskRules": [{"pattern": "rm -rf", "field": "arguments", "policy": "ai"}]})
+    configure(world, review=True)
     kept = world.write("src/main.py")
     model.reviewer.play(say({"decision": "deny", "reason": "Nobody asked for that.", "riskLevel": "high"}))
     fixer = playing(model, "fixer", [bash("rm -rf src", **ESCALATE), say("Over.")])
