@@ -22,7 +22,7 @@ def _caught(shape: str) -> int:
 
 def _doings(command: str) -> object:
     analysis = analyse(command, "/project", "/home/user")
-    return analysis.read_only, [program.name for program in analysis.programs], analysis.effects
+    return analysis.read_only, [run.program for run in analysis.runs], analysis.effects
 
 
 def measure(data: Path | None) -> Rows:

@@ -122,7 +122,7 @@ def test_with_no_human_a_hand_over_is_a_refusal_that_the_summary_lists(world, mo
     kept = world.write("kept.txt")
     model.reviewer.play(say(RISKY_ALLOW))
     steps = [bash("rm kept.txt"), touch(world.outside / "x"), say("Refused.")]
-    child = model.on(lambda request: request.tools and "Your parent agent id" in request.text, steps)
+    child = model.on(lambda r: "bash" in r.tools and "Your parent agent id" in r.text, steps)
     script = [call("subagent", description="Tidy", prompt="Tidy up."), say("Done.")]
     done = world.run(script, "--strict", task="Look around.", code=3)
     assert kept.exists()
