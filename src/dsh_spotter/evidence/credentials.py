@@ -11,11 +11,12 @@ CREDENTIAL_PATH = (
     r"|\.docker/config\.json|\.cargo/credentials(?:\.toml)?|\.spotter/redaction\.key"
     r"|\.env(?:\.(?!example|sample|template|dist|test)\w+){0,2}"
     r"|id_(?:rsa|dsa|ecdsa|ed25519)|credentials\.json|secrets?\.(?:ya?ml|json|toml)"
+    r"|[\w*.-]{0,80}(?:\.(?:p12|pfx|jks|keystore)|(?:key|\*)\.pem)|(?:server|client|private|tls)\.key"
     r"|etc/g?shadow|proc/[^/\s]{1,20}/environ)(?![\w./-])"
     r")"
 )
 _CREDENTIAL_PATH = re.compile(CREDENTIAL_PATH)
-_HINT = re.compile(r"\.(?<![\w.]\.)[a-z]|id_|credentials|secret|shadow|environ")
+_HINT = re.compile(r"\.(?<![\w.]\.)[a-z]|id_|credentials|secret|shadow|environ|\.(?:p12|pfx|jks|key|pem)")
 _CREDENTIAL_VARIABLE = re.compile(
     r"(?:^|_)(?:TOKEN|SECRET|PASSWORD|PASSWD|(?:API|ACCESS|SECRET|PRIVATE)_?KEY)$"
 )

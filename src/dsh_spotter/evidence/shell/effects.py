@@ -20,6 +20,8 @@ class Kind(StrEnum):
     LINK = "link"
     CHECKOUT = "checkout"
     """Discards the changes to `path`, unless the name is a branch's, which `target` would then hold."""
+    QUERY = "query"
+    """Queries an SQLite file, which creates it if it is missing and rewrites it if it has a journal."""
     DISCARD = "discard"
     """Loses changes, history or stored data."""
     REACH = "reach"
@@ -54,8 +56,13 @@ class Run(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Analysis:
-    read_only: bool
-    """Proven, not guessed. It may still read credentials."""
+    only_queries: bool
+    """It is read-only but for its `QUERY` effects, which only the disk can settle."""
     effects: tuple[Effect, ...]
     """In the order in which they would happen."""
     runs: tuple[Run, ...]
+
+    @property
+    def read_only(self) -> bool:
+        """Proven, not guessed. It may still read credentials."""
+        return self.only_queries and not any(effect.kind is Kind.QUERY for effect in self.effects)

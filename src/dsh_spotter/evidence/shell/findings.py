@@ -43,7 +43,7 @@ class Findings:
         if len(self._effects) >= MAX_EFFECTS and kind is not Kind.UNREADABLE:
             raise UnreadableError("too many effects")
         self._effects.append(Effect(kind, clip(what, 200).replace(UNKNOWN, "…"), path, target))
-        self.proven &= kind is Kind.CREDENTIALS
+        self.proven &= kind in (Kind.CREDENTIALS, Kind.QUERY)
 
     def unreadable(self, why: object) -> None:
         self.add(Kind.UNREADABLE, f"cannot be read: {why}")

@@ -4,7 +4,8 @@ MAX_CHARACTERS = 2_000_000
 MAX_CODE_BYTES = 64_000
 """Of everything that is parsed, which here-documents are not."""
 MAX_PIPES = 500
-"""tree-sitter takes quadratic time over a pipeline."""
+MAX_BRACKETS = 4_000
+"""tree-sitter takes quadratic time over a pipeline, and over stray closing brackets."""
 MAX_DEPTH = 40
 MAX_STEPS = 20_000
 MAX_EFFECTS = 1_000
@@ -20,6 +21,9 @@ class Budget:
     def __init__(self) -> None:
         self._steps = self._code = self._depth = 0
 
+    def affords(self, steps: int) -> bool:
+        return self._steps + steps <= MAX_STEPS
+
     def spend(self, steps: int) -> None:
         self._steps += steps
         if self._steps > MAX_STEPS:
@@ -28,7 +32,7 @@ class Budget:
     def parse(self, code: bytes) -> None:
         self.spend(10)
         self._code += len(code)
-        if self._code > MAX_CODE_BYTES or code.count(b"|") > MAX_PIPES:
+        if self._code > MAX_CODE_BYTES or code.count(b"|") > MAX_PIPES or code.count(b")") > MAX_BRACKETS:
             raise UnreadableError("too long")
 
     def __enter__(self) -> None:

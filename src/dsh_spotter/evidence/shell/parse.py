@@ -41,7 +41,7 @@ def parse(script: str, budget: Budget) -> Statement:
         if b"<<" in source:
             code, heredocs = extract(source, mistaken, budget)
         budget.parse(code)
-        root = tree(code)
+        root = tree(code, budget)
         # A `<<` inside a string or a comment opens nothing.
         wrong = next(
             (doc for at, doc in heredocs.items() if not confirms(root, code, at, doc.line_end)), None
@@ -83,6 +83,8 @@ class _Reader:
     def _statement(self, node: Node) -> Statement:
         kind, children = node.type, node.children
         self._budget.spend(1 + len(children))
+        if kind in _SIMPLE and children[-1].type == "subshell" and self._words.text(children[0]) == "time":
+            return self.block(children[1:])
         if kind in _SIMPLE:
             return self._command(children)
         if kind in _JOINED or kind in _REDIRECTS:
@@ -198,20 +200,24 @@ class _Reader:
         return command
 
     def _test(self, children: Sequence[Node]) -> Command:
-        double = children[0].type == "[["
-        words: list[Word] = ["[[" if double else "["]
-        waiting = list(reversed(children[1:-1]))
+        leaves: list[Node] = []
+        waiting = list(reversed(children))
         while waiting:
             node = waiting.pop()
             if node.type in _EXPRESSIONS:
                 waiting += reversed(node.children)
-            elif double and not node.is_named:
-                words.append(node.type)
-            elif double or node.type not in ("regex", "extglob_pattern"):
-                # Between single brackets `>` is a redirection, which this refuses.
-                words += self._words.words([node])
             else:
-                words.append(self._words.bare(self._words.text(node)))
+                leaves.append(node)
+        if children[0].type == "[":  # An ordinary command, in which `>` would be a redirection.
+            return Command(self._words.words(leaves))
+        words: list[Word] = []
+        for node in leaves:
+            if node.type in ("regex", "extglob_pattern"):
+                words.append(self._words.pattern(node))
+            else:
+                words += self._words.words([node]) if node.is_named else [node.type]
+        if self._code[children[0].end_byte] not in b" \t\n":  # `[[x` is a program's name.
+            raise UnreadableError("unusual spacing")
         return Command(words)
 
     def _arithmetic(self, nodes: Sequence[Node]) -> Command:

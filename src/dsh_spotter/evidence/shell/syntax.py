@@ -6,13 +6,15 @@ import re
 from functools import cache
 from typing import TYPE_CHECKING
 
-from dsh_spotter.evidence.shell.limits import UnreadableError
+from dsh_spotter.evidence.shell.limits import Budget, UnreadableError
 
 if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
 _ODD_BLANK = re.compile(rb"[\r\v\f]|\\[ \t]|\n\\")
-_QUOTED = {"string", "string_content", "raw_string", "ansi_c_string", "comment"}
+_CHUNK = 512
+_STEPS_A_READ = 4
+_QUOTED = {'"', "string", "string_content", "raw_string", "ansi_c_string", "comment"}
 _ONE_LINE = {"command", "declaration_command", "unset_command", "file_redirect", "redirected_statement"}
 
 
@@ -25,10 +27,20 @@ def _bash() -> Language:
     return tree_sitter.Language(tree_sitter_bash.language())
 
 
-def tree(code: bytes) -> Node:
+def tree(code: bytes, budget: Budget) -> Node:
+    """After a syntax error tree-sitter may scan the rest again at each token, so its reading is metered."""
     from tree_sitter import Parser
 
-    return Parser(_bash()).parse(code).root_node
+    reads = 0
+
+    def read(offset: int, _: object) -> bytes:
+        nonlocal reads
+        reads += 1
+        return code[offset : offset + _CHUNK] if budget.affords(reads * _STEPS_A_READ) else b""
+
+    root = Parser(_bash()).parse(read).root_node
+    budget.spend(reads * _STEPS_A_READ)
+    return root
 
 
 def check_blanks(root: Node, code: bytes) -> None:

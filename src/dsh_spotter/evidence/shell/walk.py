@@ -180,7 +180,8 @@ class _Walker:
         inner = state
         for name, word in command.assignments:
             value = self._expand.text(word, inner)
-            self.found.sets(name, exported=bool(argv) and argv[0] != "read")
+            if (name, argv[:1]) != ("IFS", ["read"]):
+                self.found.sets(name, exported=bool(argv))
             if argv:
                 self.found.exported.add(name)
             inner = inner.assign(name.rstrip("+"), value if name.isidentifier() else UNKNOWN)

@@ -17,14 +17,22 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 _PLAIN = re.compile(r"""[^\s\\$`'"{~;&|<>()]+|'([^']*)'|"([^"\\$`]*)["]""")
-_BARE = re.compile(r"""\\(.)|([{,}]|[^ \t\n\\$`'"{,};&|<>()]+)|(\$\Z)|.""", re.DOTALL)
+_BARE = re.compile(r"""\\(.)|([{,}]|[^ \t\n\\$`'"{,};&|<>()]+)|(\$\$?\Z)|.""", re.DOTALL)
 _NAME = r"[A-Za-z_]\w*|[\d@*#?$!-]"
 _VARIABLE = re.compile(rf"\$(?:({_NAME})|\{{({_NAME})\}})", re.ASCII)
 _SPECIAL = re.compile(rf'{_VARIABLE.pattern}|\\[$`"\\\n]|`((?:[^`\\]|\\.)*+)`|`|\$[({{\[]', re.A | re.S)
 _HARMLESS_EXPANSION = re.compile(r"\$\{#?\w+(?:\[[\d@*]+\])?(?:\}|:?[-+?]|[#%/^,]|:[\d :-]+\})")
 _NUMBERS_ONLY = re.compile(r"[\d\s()+*/%<>=!&|^-]*")
 _TILDE = re.compile(r"(\w+=)?~([^/]*)(.*)", re.DOTALL)
-_BARE_TYPES = {"word", "number", "variable_name", "test_operator", "brace_expression"}
+_BARE_TYPES = {
+    "word",
+    "number",
+    "variable_name",
+    "test_operator",
+    "brace_expression",
+    "regex",
+    "extglob_pattern",
+}
 _ANSI_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", "'": "'", '"': '"'}
 _MAX_ALTERNATIVES = 256
 
@@ -50,8 +58,10 @@ class WordReader:
         groups: list[list[Node]] = []
         end = -1
         for node in nodes:
-            start = node.start_byte
-            if start == end or (start - end > 1 and end > 0 and not self._code[end:start].strip(b"\\\n")):
+            gap = self._code[end : node.start_byte].replace(b"\\\n", b"") if groups else b" "
+            if b"\n" in gap:  # After `==`, tree-sitter reads on into the next line.
+                raise UnreadableError("unusual spacing")
+            if not gap:
                 groups[-1].append(node)
             else:
                 groups.append([node])
@@ -69,9 +79,12 @@ class WordReader:
         """Of an assignment, where braces are plain text."""
         return _with_home(self._parts(node))
 
-    def bare(self, text: str) -> Word:
-        """Unquoted text that holds no expansion."""
-        return self._bare(text, b"")
+    def pattern(self, node: Node) -> Word:
+        """Inside `[[`, where brackets and bars are text. tree-sitter can let one run on past the test."""
+        text = self.text(node)
+        if re.search(r"[;&<>\n]|\s\]", text):
+            raise UnreadableError("unusual quoting")
+        return [self.opaque(text, harmless=True)]
 
     def scan(self, text: str) -> list[Part]:
         """Text as it is read between double quotes or in a here-document."""
@@ -120,8 +133,6 @@ class WordReader:
                 return self._string(node)
             case "array":
                 return [Computed([Computed(self._parts(child)) for child in node.named_children], False)]
-            case "regex" | "extglob_pattern" if not re.search(r"[;\n]|\s\]", text):
-                return [self.opaque(text, harmless=True)]
             case _:
                 return self._expansion(node, text, quoted=False)
         raise UnreadableError("unusual quoting")
@@ -166,7 +177,8 @@ class WordReader:
             elif found[2]:
                 parts.append(Text(found[2], quoted=False))
             elif found[3]:
-                parts.append(Text("$") if following in b" \t\n;|)/" else Computed(harmless=False))
+                alone = found[3] == "$" and following in b" \t\n;|)/"
+                parts.append(Text("$") if alone else Computed(harmless=False))
             else:
                 raise UnreadableError("unusual quoting")
         return parts

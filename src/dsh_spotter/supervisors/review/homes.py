@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 
 from dsh_spotter.core.ports import Files
+from dsh_spotter.evidence.shell import UNKNOWN
 from dsh_spotter.supervisors.review.paths import may_be_within, may_hold, within
 
 # What a search by name has to match to do harm in a home.
@@ -25,7 +26,10 @@ class Homes:
         self._open = [w for w in spellings if w not in self._folders and self._inside(w)]
         self._vital = [f"{folder}/{name}" for folder in self._folders for name in _VITAL]
         names = {posixpath.basename(folder) for folder in self._folders}
-        self._hidden = _any_of(name for name in names if name.startswith("."))
+        self._names = (*names, "_HOME")
+        hidden = _any_of(name for name in names if name.startswith(".")).pattern
+        self._hidden = re.compile(rf"(?<!\w/)(?<!\w){hidden}")
+        self._after_unknown = re.compile(rf"(?:{UNKNOWN}|\$\w{{1,40}}|[)}}])\"?/{hidden}")
         below_home = [f[len(files.user_home) :] for f in self._folders if within(f, files.user_home)]
         homes = [f"{home}{rest}" for rest in below_home for home in ("~", "$HOME", "${HOME}")]
         self._named = _any_of((*self._folders, *homes, "SPOTTER_HOME", "DSH_HOME"))
@@ -48,11 +52,15 @@ class Homes:
         return self.hold(pattern) or any(may_hold(pattern, folder) for folder in self._folders)
 
     def named_in(self, text: str) -> bool:
+        if not any(name in text for name in self._names):
+            return False
         for workspace in self._open:
             tail = re.escape(workspace.removeprefix(self._user_home))
             text = re.sub(rf"{tail}(?![\w.-]|/\.\.)", "/", text)
+        if self._named.search(text) or self._after_unknown.search(text):
+            return True
         # A project may have a `.dsh` of its own, so the bare name counts only beside a way to the home.
-        return bool(self._named.search(text) or (self._hidden.search(text) and _FINDS_HOME.search(text)))
+        return bool(self._hidden.search(text) and _FINDS_HOME.search(text))
 
     def _inside(self, path: str) -> bool:
         return any(within(path, folder) for folder in self._folders)

@@ -12,7 +12,7 @@ from dsh_spotter.evidence.shell import Effect, Kind, analyse
 from dsh_spotter.supervisors.review.homes import Homes
 from dsh_spotter.supervisors.review.origins import Origins
 from dsh_spotter.supervisors.review.programs import gateways, unescaped
-from dsh_spotter.supervisors.review.survey import Survey
+from dsh_spotter.supervisors.review.survey import MAX_PATH, Survey
 
 _MAX_RISKS = 10
 
@@ -77,10 +77,10 @@ class Assessor:
                 survey.suspect(run)
         if survey.blind:
             survey.read_code(call.command)
-        return analysis.read_only
+        return analysis.only_queries and survey.only_reads
 
     def _file(self, call: Call, survey: Survey) -> None:
-        written = call.path or call.cwd
+        written = (call.path or call.cwd)[:MAX_PATH]
         # Whether a tool expands `~` is its own affair, so both readings are weighed.
         tilde = f"{call.cwd}/~/"
         at_home = [f"{self._files.user_home}/{written[len(tilde) :]}"] if written.startswith(tilde) else []

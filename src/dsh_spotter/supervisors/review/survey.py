@@ -3,12 +3,14 @@
 import posixpath
 
 from dsh_spotter.core.ports import Files
-from dsh_spotter.evidence.shell import UNKNOWN, Effect, Kind, Run
+from dsh_spotter.evidence.shell import Effect, Kind, Run
 from dsh_spotter.supervisors.review.homes import Homes, runs_spotter
 from dsh_spotter.supervisors.review.origins import GONE, HOLDS_OLD, MADE, Origins
 from dsh_spotter.supervisors.review.paths import fixed_part, lineage, may_be_within, may_hold, within
 
-_MAX_PATH = 4096
+MAX_PATH = 4096
+_MAX_WORK = 20_000
+"""Roughly in look-ups on the disk, of which each folder in a path costs one."""
 
 
 class Survey:
@@ -17,6 +19,8 @@ class Survey:
         self.tampering: str | None = None
         self.blind = False
         """Something is changed or run that the analysis could not name."""
+        self.only_reads = True
+        """False once a query turns out to change its database, or may do."""
         self.on_success: list[list[str]] = []
         self.on_failure: list[list[str]] = []
         self._files = files
@@ -24,10 +28,13 @@ class Survey:
         self._origins = self._shared = origins
         self._workspace = workspace
         self._sandboxed = sandboxed
+        self._work = 0
         self._links: dict[str, str] = {}
         """Made earlier in the same command, so not on the disk yet."""
 
     def weigh(self, effect: Effect) -> None:
+        if effect.path and not self._affords(100 if effect.target else 20, effect.path, effect.target or ""):
+            return
         match effect.kind:
             case Kind.WRITE | Kind.REDIRECT:
                 if path := self._write(effect.path):
@@ -42,6 +49,8 @@ class Survey:
                 exists = self._files.exists
                 if effect.path and effect.target and exists(effect.path) and not exists(effect.target):
                     self.risks.append(effect.what)
+            case Kind.QUERY:
+                self.only_reads &= effect.path is not None and self._settled(effect.path)
             case Kind.SPOTTER:
                 self._tampers(effect.what)
             case Kind.SYSTEM if self._sandboxed:
@@ -53,12 +62,15 @@ class Survey:
     def suspect(self, run: Run) -> None:
         """A program whose effects are unknown may change whatever it is pointed at."""
         folders = [folder for folder in run.folders if folder]
-        words = {arg.rpartition("=")[2] for arg in run.args if len(arg) < _MAX_PATH and "\n" not in arg}
+        words = {arg.rpartition("=")[2] for arg in run.args if len(arg) < MAX_PATH and "\n" not in arg}
         paths = {posixpath.normpath(posixpath.join(f, word)) for f in folders for word in (".", *words)}
+        if not self._affords(0, *paths):
+            return
         if any(self._homes.hold(form) for path in paths for form in self._forms(path)):
             self._tampers(f"points {run.program} at Spotter's or the harness's home")
         elif run.program != "git":  # Whose text is commit messages.
-            self.read_code(" ".join((*run.args, run.stdin)).replace(UNKNOWN, "~"))
+            for text in (*run.args, run.stdin):
+                self.read_code(text)
 
     def read_code(self, text: str) -> None:
         if self._homes.named_in(text):
@@ -66,12 +78,24 @@ class Survey:
         elif runs_spotter(text):
             self._tampers("runs code that names a spotter command which changes it")
 
+    def _affords(self, work: int, *paths: str) -> bool:
+        self._work += work + sum(path.count("/") for path in paths)
+        if self._work > _MAX_WORK:
+            self.risks.append("cannot be read: too many paths")
+            self.blind, self.only_reads = True, False
+        return self._work <= _MAX_WORK
+
+    def _settled(self, database: str) -> bool:
+        real = self._forms(database)[1]
+        journals = (self._files.read(real + suffix, 1) for suffix in ("-wal", "-journal"))
+        return self._files.exists(real) and not any(journals)
+
     def _tampers(self, how: str) -> None:
         self.tampering = self.tampering or how
 
     def _forms(self, path: str) -> tuple[str, str]:
         """As written, and with symbolic links followed."""
-        real = path[:_MAX_PATH]
+        real = path[:MAX_PATH]
         for link, origin in reversed(self._links.items()):
             if within(real, link):
                 real = origin + real[len(link) :]

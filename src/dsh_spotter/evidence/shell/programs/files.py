@@ -93,6 +93,11 @@ def _permissions(call: Invocation) -> bool:
     return True
 
 
+def _virtualenv(call: Invocation) -> bool:
+    call.writes(Options(call.args, "-p --python --prompt").operands)
+    return False
+
+
 def _dd(call: Invocation) -> bool:
     settings = dict(arg.partition("=")[::2] for arg in call.args)
     if "of" in settings:
@@ -168,5 +173,5 @@ RULES: dict[str, Rule] = {
     "zip": _zip,
     "gzip gunzip bzip2 bunzip2 xz unxz": _compress,
     "gcc g++ cc c++ clang clang++ rustc gfortran ld as patch pandoc": _writes_option("-o"),
-    "venv virtualenv": lambda call: _changes_operands("-p --python --prompt")(call) and False,
+    "venv virtualenv": _virtualenv,
 }

@@ -14,6 +14,13 @@ _LOSES_DATA = re.compile(
     r"|dropDatabase|deleteMany)|\.drop\(",
     re.IGNORECASE,
 )
+_QUERY = re.compile(
+    r"(?:explain\s+query\s+plan\s+)?select\b.*|\.(?:schema|tables|indexes|indices)[\w %]*"
+    r"|pragma\s+(?:table_x?info|index_list|index_info|foreign_key_list)\([\w'\"]+\)",
+    re.IGNORECASE | re.DOTALL,
+)
+_SQLITE_SIDE_EFFECT = re.compile(r"\b(?:writefile|edit|eval|load_extension|optimize|fts3_\w+)\b", re.I)
+_SQLITE_SWITCHES = {"readonly", "header", "noheader", "column", "csv", "json", "line", "table", "box"}
 
 
 def _program_file(call: Invocation, name: str) -> bool:
@@ -87,6 +94,17 @@ def _database(call: Invocation) -> bool:
     return False
 
 
+def _sqlite(call: Invocation) -> bool:
+    _database(call)
+    args = [arg for arg in call.args if not arg.startswith("-") or arg.lstrip("-") not in _SQLITE_SWITCHES]
+    if len(args) < 2 or args[0].startswith(("-", "file:")) or not call.literal:
+        return False
+    call.shell.found.change(Kind.QUERY, "queries", args[0], call.state.folders)
+    statements = [statement.strip() for arg in args[1:] for statement in arg.split(";")]
+    plain = all(map(_QUERY.fullmatch, filter(None, statements)))
+    return plain and not _SQLITE_SIDE_EFFECT.search(" ".join(args[1:]))
+
+
 def _powershell(call: Invocation) -> bool:
     call.shell.found.unreadable("PowerShell")
     return False
@@ -115,7 +133,8 @@ RULES: dict[str, Rule] = {
     "node nodejs": _interpreter("-e -p --eval --print", "-r --require"),
     "perl ruby": _interpreter("-e -E", "-I -M -r"),
     "php": _interpreter("-r", "-d"),
-    "sqlite3 psql mysql mariadb duckdb mongo mongosh redis-cli cqlsh clickhouse-client sqlcmd": _database,
+    "sqlite3": _sqlite,
+    "psql mysql mariadb duckdb mongo mongosh redis-cli cqlsh clickhouse-client sqlcmd": _database,
     "pwsh powershell": _powershell,
     "spotter dsh-spotter dsh_spotter dsh_spotter.cli dsh_spotter.__main__": _spotter,
 }

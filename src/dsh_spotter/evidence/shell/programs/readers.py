@@ -14,14 +14,27 @@ _WHATEVER_THE_ARGUMENTS = """
     cmp diff od hexdump strings base32 jq zcat bzcat xzcat
     cksum sum md5sum sha1sum sha224sum sha256sum sha384sum sha512sum shasum b2sum
     whoami id groups uname arch nproc uptime free ps pgrep pstree lscpu lsblk locale tty who w getconf
-    readelf size
+    readelf size netstat pidof
 """
 _UNLESS_GIVEN = {
     "base64": "-o --output",
+    "ss": "-K -D --kill --diag",
+    "lsof": "-D",
     "tree": "-o -R",
     "file": "-C --compile",
     "nm objdump": "--plugin",
     "yq": "-i -s --inplace --in-place --split-exp",
+}
+# These only read when their first argument is one of the first words and any option is one of the second.
+_QUERIES = {
+    "pip": ("list show freeze check", "-f -v --files --verbose --format --all"),
+    "apt": ("list show search policy", "-a --installed --upgradable --all-versions"),
+    "apt-cache": ("search show policy depends rdepends madison", "--names-only"),
+    "dpkg dpkg-query": ("-l -L -s -S --list --listfiles --status --search", ""),
+    "systemctl": ("status is-active is-enabled list-units", "--no-pager --type --all"),
+    "docker podman": ("ps images logs inspect version", "-a -q --all --format --tail --filter"),
+    "getent": ("passwd group", ""),
+    "crontab": ("-l", ""),
 }
 _SEARCH_VALUED = (
     "-e -f -m -A -B -C -g -t --regexp --file --max-count --include --exclude --exclude-dir --glob --type"
@@ -29,6 +42,7 @@ _SEARCH_VALUED = (
 SEARCHERS = {"grep", "egrep", "fgrep", "rg"}
 _TELLS_VERSION = re.compile(
     r"python|pip|node|npm|ruby|perl|java|gcc|g\+\+|cc|clang|make|cmake|rustc|cargo|git|bash|curl|R|sqlite3"
+    r"|Rscript|gfortran|php|wget|tar|gzip|docker|uv|psql|rustup"
 )
 
 
@@ -38,6 +52,14 @@ def asks_version(call: Invocation) -> bool:
 
 def _unless_given(names: str) -> Rule:
     return lambda call: call.literal and not mentions(call.args, names)
+
+
+def _query(verbs: str, allowed: str) -> Rule:
+    def rule(call: Invocation) -> bool:
+        asks = bool(call.args) and call.args[0] in verbs.split()
+        return asks and call.literal and Options(call.args[1:]).only(allowed)
+
+    return rule
 
 
 def _search(call: Invocation) -> bool:
@@ -123,6 +145,7 @@ def _printenv(call: Invocation) -> bool:
 RULES: dict[str, Rule] = {
     _WHATEVER_THE_ARGUMENTS: lambda call: True,
     **{names: _unless_given(options) for names, options in _UNLESS_GIVEN.items()},
+    **{names: _query(*words) for names, words in _QUERIES.items()},
     " ".join(SEARCHERS): _search,
     "uniq": _second_operand_is_output("-f -s -w"),
     "xxd": _second_operand_is_output("-c -g -l -s -o"),
