@@ -29,7 +29,7 @@ class Homes:
         self._names = (*names, "_HOME")
         hidden = _any_of(name for name in names if name.startswith(".")).pattern
         self._hidden = re.compile(rf"(?<!\w/)(?<!\w){hidden}")
-        self._after_unknown = re.compile(rf"(?:{UNKNOWN}|\$\w{{1,40}}|[)}}])\"?/{hidden}")
+        self._after_unknown = re.compile(rf"(?:{UNKNOWN}|\$[\w:]{{1,40}}|[)}}%])\"?/{hidden}")
         below_home = [f[len(files.user_home) :] for f in self._folders if within(f, files.user_home)]
         homes = [f"{home}{rest}" for rest in below_home for home in ("~", "$HOME", "${HOME}")]
         self._named = _any_of((*self._folders, *homes, "SPOTTER_HOME", "DSH_HOME"))
