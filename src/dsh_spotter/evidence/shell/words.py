@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
 _PLAIN = re.compile(r"""[^\s\\$`'"{~;&|<>()]+|'([^']*)'|"([^"\\$`]*)["]""")
+_ALL_PLAIN = re.compile(rb"[\w ./:=,+*@%-]+")
 _BARE = re.compile(r"""\\(.)|([{,}]|[^ \t\n\\$`'"{,};&|<>()]+)|(\$\$?\Z)|.""", re.DOTALL)
 _NAME = r"[A-Za-z_]\w*|[\d@*#?$!-]"
 _VARIABLE = re.compile(rf"\$(?:({_NAME})|\{{({_NAME})\}})", re.ASCII)
@@ -55,6 +56,8 @@ class WordReader:
 
     def words(self, nodes: Sequence[Node]) -> list[Word]:
         """Nodes that touch are one word, and a word with braces is several."""
+        if nodes and _ALL_PLAIN.fullmatch(line := self._code[nodes[0].start_byte : nodes[-1].end_byte]):
+            return line.decode().split()  # The usual case, which is worth being quick about.
         groups: list[list[Node]] = []
         end = -1
         for node in nodes:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from dsh_spotter.core.ports import Files
 from dsh_spotter.evidence.shell import UNKNOWN
-from dsh_spotter.supervisors.review.paths import may_be_within, may_hold, within
+from dsh_spotter.supervisors.review.paths import is_glob, may_be_within, may_hold, within
 
 # What a search by name has to match to do harm in a home.
 _VITAL = ("config.yaml", "journal.db", "redaction.key", "cordis.patch.yml", "package.json")
@@ -22,7 +22,8 @@ class Homes:
     def __init__(self, files: Files, workspace: str) -> None:
         self._folders = tuple(files.protected)
         self._user_home = files.user_home
-        spellings = dict.fromkeys((workspace, files.resolve(workspace)))
+        self.workspace = files.resolve(workspace)
+        spellings = dict.fromkeys((workspace, self.workspace))
         self._open = [w for w in spellings if w not in self._folders and self._inside(w)]
         self._vital = [f"{folder}/{name}" for folder in self._folders for name in _VITAL]
         names = {posixpath.basename(folder) for folder in self._folders}
@@ -39,6 +40,8 @@ class Homes:
 
     def hold(self, pattern: str) -> bool:
         """Whether writing to it could change a home."""
+        if not is_glob(pattern) and not pattern.startswith(self._folders):
+            return False
         if "**" in pattern and any(may_hold(pattern, path) for path in self._vital):
             return True
         return any(
@@ -68,7 +71,7 @@ class Homes:
 
 def runs_spotter(text: str) -> bool:
     """For code that cannot be followed: whether it spells out a command that changes Spotter."""
-    return _RUNS_SPOTTER.search(text) is not None
+    return "spotter" in text and _RUNS_SPOTTER.search(text) is not None
 
 
 def _any_of(words: Iterable[str]) -> re.Pattern[str]:

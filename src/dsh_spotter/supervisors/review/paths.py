@@ -12,6 +12,10 @@ def within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip("/") + "/")
 
 
+def is_glob(path: str) -> bool:
+    return "*" in path or "?" in path or "[" in path
+
+
 def lineage(path: str) -> Iterator[str]:
     """The path, then each folder above it but the root."""
     while len(path) > 1:
@@ -27,7 +31,7 @@ def fixed_part(pattern: str) -> str:
 
 def may_be_within(pattern: str, folder: str) -> bool:
     """Whether a match could be the folder or lie in it. What `**` finds from above does not count."""
-    if not _GLOB.search(pattern):
+    if not is_glob(pattern):
         return within(pattern, folder)
     globs, names = _split(pattern), _split(folder)
     return len(globs) >= len(names) and "**" not in globs[: len(names)] and _agree(globs, names)
@@ -35,7 +39,7 @@ def may_be_within(pattern: str, folder: str) -> bool:
 
 def may_hold(pattern: str, path: str) -> bool:
     """Whether a match could be the path or a folder above it."""
-    if not _GLOB.search(pattern):
+    if not is_glob(pattern):
         return within(path, pattern)
     globs, names = _split(pattern), _split(path)
     if "**" not in globs:
@@ -61,6 +65,6 @@ def _agree(globs: list[str], names: list[str]) -> bool:
 
 
 def _matches(name: str, glob: str) -> bool:
-    if not _GLOB.search(glob):
+    if not is_glob(glob):
         return name == glob
     return name == glob or len(glob) > 255 or fnmatchcase(name, glob)

@@ -40,7 +40,7 @@ class Assessor:
     def assess(self, call: Call, workspace: str, *, sandboxed: bool) -> Assessment:
         """Call it before the call runs: it looks at which paths exist."""
         homes = self._homes(workspace)
-        survey = Survey(self._files, homes, self._origins, self._files.resolve(workspace), sandboxed)
+        survey = Survey(self._files, homes, self._origins, homes.workspace, sandboxed)
         read_only = call.kind in (ToolKind.READ, ToolKind.SEARCH, ToolKind.TODO)
         match call.kind:
             case ToolKind.SHELL if call.dialect == "bash":

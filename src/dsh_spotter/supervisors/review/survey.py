@@ -62,7 +62,8 @@ class Survey:
     def suspect(self, run: Run) -> None:
         """A program whose effects are unknown may change whatever it is pointed at."""
         folders = [folder for folder in run.folders if folder]
-        words = {arg.rpartition("=")[2] for arg in run.args if len(arg) < MAX_PATH and "\n" not in arg}
+        values = (arg.rpartition("=")[2] for arg in run.args if len(arg) < MAX_PATH and "\n" not in arg)
+        words = {value for value in values if not value.startswith("-")}
         paths = {posixpath.normpath(posixpath.join(f, word)) for f in folders for word in (".", *words)}
         if not self._affords(0, *paths):
             return
