@@ -5,6 +5,7 @@ import io
 import json
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +16,10 @@ _ZSTD = b"\x28\xb5\x2f\xfd"
 _CHUNK = 16_384
 
 
+class Unreadable(Exception):
+    """A line is JSON, but not what its format calls for."""
+
+
 @dataclass(frozen=True, slots=True)
 class Damage:
     line: int
@@ -22,11 +27,10 @@ class Damage:
 
 
 OnDamage = Callable[[Damage], None]
-Record = tuple[int, dict[str, Any]]
-"""A line's number, from 1, and its object."""
 
 
-def records(file: io.BufferedReader, damaged: OnDamage) -> Iterator[Record]:
+def records(file: io.BufferedReader, damaged: OnDamage) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Each line's number, from 1, and its object."""
     for number, line in enumerate(_lines(file), 1):
         if isinstance(line, str):
             damaged(Damage(number, line))
@@ -48,7 +52,7 @@ def _lines(file: io.BufferedReader) -> Iterator[bytes | str]:
     """Each line, or in its place the reason why it is lost."""
     start = file.peek(len(_ZSTD))
     if start.startswith(_ZSTD):
-        return _zstd_lines(file.read())
+        return _zstd_lines(file)
     return _gzip_lines(file) if start.startswith(_GZIP) else iter(file)
 
 
@@ -62,22 +66,29 @@ def _gzip_lines(file: io.BufferedReader) -> Iterator[bytes | str]:
         yield f"the archive is unreadable from here on ({error})"
 
 
-def _zstd_lines(data: bytes) -> Iterator[bytes | str]:
+def _zstd_lines(file: io.BufferedReader) -> Iterator[bytes | str]:
     """dsh appends a frame for each batch of lines, so reading can go on after a broken frame."""
     decompressor = zstandard.ZstdDecompressor()
-    start, rest = 0, b""
-    while 0 <= start < len(data):
-        frame, position = decompressor.decompressobj(), start
-        try:
-            while not frame.eof and position < len(data):
-                *lines, rest = (rest + frame.decompress(data[position : position + _CHUNK])).split(b"\n")
-                position = min(position + _CHUNK, len(data))
+    ahead, rest = b"", b""
+    while chunk := ahead or file.read(_CHUNK):
+        frame, fed = decompressor.decompressobj(), []
+        with suppress(zstandard.ZstdError):
+            while chunk:
+                fed.append(chunk)
+                *lines, rest = (rest + frame.decompress(chunk)).split(b"\n")
                 yield from lines
-        except zstandard.ZstdError:
-            pass
+                chunk = b"" if frame.eof else file.read(_CHUNK)
         if frame.eof:
-            start = position - len(frame.unused_data)
+            ahead = frame.unused_data
         else:
-            start, rest = data.find(_ZSTD, start + 1), b""
-            yield "the archive is cut off here" if start < 0 else "a part of the archive is unreadable"
+            ahead, rest = _next_frame(b"".join(fed)[1:], file), b""
+            yield "a part of the archive is unreadable" if ahead else "the archive is cut off here"
     yield rest
+
+
+def _next_frame(data: bytes, file: io.BufferedReader) -> bytes:
+    while (start := data.find(_ZSTD)) < 0:
+        if not (more := file.read(_CHUNK)):
+            return b""
+        data = data[-len(_ZSTD) :] + more
+    return data[start:]

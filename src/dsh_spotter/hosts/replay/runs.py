@@ -1,6 +1,7 @@
 """The runs format: one agent's whole run a line, from any harness."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from dsh_spotter.core import events as ev
 from dsh_spotter.core.session import Session
 from dsh_spotter.hosts.dsh.calls import build_call
-from dsh_spotter.hosts.replay.lines import Damage, OnDamage, Record, records
+from dsh_spotter.hosts.dsh.translate import tools_event
+from dsh_spotter.hosts.replay.lines import Damage, Unreadable, records
 from dsh_spotter.hosts.replay.workspace import infer_workspace
 
 # The format's own names for the common tools are dsh's already. These are the rest.
@@ -25,6 +27,8 @@ _DSH_NAMES = {
     "WebFetch": "web_fetch",
     "WebSearch": "web_search",
 }
+_FAILURE = re.compile(r"\b(?:error:|failure:|[1-9]\d* fail(?:ed|ing)\b)", re.IGNORECASE)
+_OPENING_CHARS = 200
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +48,24 @@ class Run:
     task: str
     workspace: str
     steps: tuple[Step, ...]
+
+    def events(self) -> Iterator[ev.Event]:
+        """The run as one turn, with one `StepStarted` for each of its steps."""
+        yield tools_event([step.call.tool for step in self.steps if step.call])
+        yield ev.TurnStarted()
+        yield ev.HumanSaid(self.task)
+        for step in self.steps:
+            yield ev.StepStarted()
+            yield ev.AgentSaid(step.text)
+            if step.call:
+                yield ev.CallStarted(step.call)
+            if step.call and step.result:
+                if step.call.kind is ev.ToolKind.TODO and not step.result.failed:
+                    yield ev.TodosWritten(_todos(step.call.arguments.get("todos")))
+                yield ev.CallFinished(step.call, step.result)
+        # A recording that stops at a call was cut short: the agent did not choose to finish there.
+        answered = self.steps and self.steps[-1].call is None and self.steps[-1].text
+        yield ev.TurnEnded("completed" if answered else "cancelled")
 
 
 class _StoredStep(BaseModel):
@@ -66,7 +88,6 @@ class _StoredRun(BaseModel):
     task_id: str | None = None
     source: str | None = None
     outcome: str | None = None
-    workspace: str | None = None
 
 
 def read_runs(path: Path) -> Iterator[Run]:
@@ -76,25 +97,22 @@ def read_runs(path: Path) -> Iterator[Run]:
         raise ValueError(f"{path}:{damage.line}: {damage.cause}")
 
     with path.open("rb") as file:
-        yield from parse_runs(records(file, refuse), refuse)
+        for number, value in records(file, refuse):
+            try:
+                yield parse_run(value)
+            except Unreadable as error:
+                refuse(Damage(number, str(error)))
 
 
-def parse_runs(lines: Iterable[Record], damaged: OnDamage) -> Iterator[Run]:
-    for number, value in lines:
-        try:
-            stored = _StoredRun.model_validate(value)
-        except ValidationError as error:
-            first = error.errors()[0]
-            damaged(Damage(number, f"not a run ({'.'.join(map(str, first['loc']))}: {first['msg']})"))
-        else:
-            yield _run(stored)
+def parse_run(value: Mapping[str, Any]) -> Run:
+    try:
+        stored = _StoredRun.model_validate(value)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise Unreadable(f"not a run ({'.'.join(map(str, first['loc']))}: {first['msg']})") from None
 
-
-def _run(stored: _StoredRun) -> Run:
-    def inputs(key: str) -> list[str]:
-        return [text for step in stored.steps if isinstance(text := (step.input or {}).get(key), str)]
-
-    workspace = stored.workspace or infer_workspace(inputs("command"), inputs("file_path"))
+    given = ((step.input or {}).get(key) for step in stored.steps for key in ("command", "file_path", "path"))
+    workspace = infer_workspace(text for text in given if isinstance(text, str))
     steps = tuple(_steps(Session(stored.id, workspace), stored.steps))
     labels = (stored.task_id or stored.id, stored.source or "", stored.outcome or "unknown")
     return Run(stored.id, *labels, stored.task or "", workspace, steps)
@@ -115,6 +133,17 @@ def _steps(session: Session, steps: list[_StoredStep]) -> Iterator[Step]:
         # Two outputs that were cut to the same text may have differed in the part that is gone.
         if digests.setdefault(output, step.output_sha1) != step.output_sha1:
             output = f"[output {step.output_sha1}]\n{output}"
-        # Other harnesses call a non-zero exit an error of the tool. dsh does not.
-        result = ev.Result(output, bool(step.is_error) and not step.exit_code, step.exit_code)
-        yield Step(step.text or "", call, result)
+        yield Step(step.text or "", call, ev.Result(output, _is_error(call, step), step.exit_code))
+
+
+def _todos(items: Any) -> tuple[ev.Todo, ...]:
+    given = [item for item in items if isinstance(item, dict)] if isinstance(items, list) else []
+    return tuple(ev.Todo(str(item.get("content")), str(item.get("status"))) for item in given)
+
+
+def _is_error(call: ev.Call, step: _StoredStep) -> bool:
+    if step.is_error is None and call.kind is not ev.ToolKind.SHELL:
+        # dsh always says whether a tool failed. Where a recording does not, its opening words do.
+        return bool(_FAILURE.search(step.output or "", 0, _OPENING_CHARS))
+    # Other harnesses call a non-zero exit an error of the tool. dsh does not.
+    return bool(step.is_error) and not step.exit_code
