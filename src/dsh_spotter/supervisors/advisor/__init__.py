@@ -1,7 +1,3 @@
-from dsh_spotter.core.supervisor import Supervisor
-from dsh_spotter.supervisors.advisor.settings import AdvisorSettings
+from dsh_spotter.supervisors.advisor.advisor import Advisor
 
-
-class Advisor(Supervisor[AdvisorSettings]):
-    name = "advisor"
-    settings_model = AdvisorSettings
+__all__ = ["Advisor"]

@@ -1,8 +1,10 @@
-from typing import Annotated, Self
+from functools import cached_property
+from typing import Annotated, Self, cast
 
 from pydantic import StringConstraints, model_validator
 from pydantic_core import PydanticCustomError
 
+from dsh_spotter.core.context import Context
 from dsh_spotter.core.models import WorkspaceTool
 from dsh_spotter.core.settings import Count, Positive, Settings
 
@@ -53,9 +55,32 @@ class AdvisorSettings(Settings):
     roster: tuple[RosterEntry, ...] = ()
     """Further advisors, each with its own name, model and focus."""
 
+    @property
+    def missing(self) -> str | None:
+        """Why no model can be asked, if so."""
+        if self.provider and self.model:
+            return None
+        keys = " and ".join(f"advisor.{key}" for key in ("provider", "model") if not getattr(self, key))
+        return f"The advisor cannot run until the config sets {keys}."
+
+    @cached_property
+    def advisors(self) -> tuple[RosterEntry, ...]:
+        """The main advisor and then the roster, each with its provider and model filled in."""
+        route = {"provider": self.provider, "model": self.model}
+        entries = () if self.missing else (RosterEntry(name=MAIN), *self.roster)
+        return tuple(
+            entry.model_copy(update={key: getattr(entry, key) or value for key, value in route.items()})
+            for entry in entries
+        )
+
     @model_validator(mode="after")
     def _distinct_names(self) -> Self:
         names = [MAIN, *(entry.name for entry in self.roster)]
         if taken := next((name for index, name in enumerate(names) if name in names[:index]), None):
             raise PydanticCustomError("taken", "the name {name} is taken", {"key": "roster", "name": taken})
         return self
+
+
+def settings_of(context: Context) -> AdvisorSettings:
+    """The current values. They change when the file does."""
+    return cast(AdvisorSettings, context.settings)

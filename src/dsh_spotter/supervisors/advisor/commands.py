@@ -1,0 +1,49 @@
+"""The advisor's two questions about a shell command."""
+
+import posixpath
+import re
+
+from dsh_spotter.evidence.shell import Kind, Run, analyse
+
+_CHANGES = (Kind.WRITE, Kind.REDIRECT, Kind.DELETE, Kind.MOVE, Kind.CHECKOUT)
+_RUNNER = re.compile(
+    r"py\.?test|unittest|nose2|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|bats"
+    r"|(?:run[_-]?)?tests?\.(?:sh|py)|run[_-]?tests?|test_\w+\.py"
+)
+_TASK_RUNNER = re.compile(
+    r"npm|pnpm|yarn|bun|deno|node|cargo|go|make|just|mvnw?|gradlew?|dotnet|swift|mix|rake|rails|bazel|manage\.py"
+)
+_TEST_TASK = re.compile(r"(?:--)?(?:tests?|nextest)(?::[\w:-]+)?")
+_INTERPRETER = re.compile(r"python[\d.]*|(?:ba|z)?sh")
+_FETCHERS = ("curl", "wget")
+_DEVICE_TOOLS = re.compile(r"mkfs(?:\.\w+)?|dd|shred|wipefs|chmod|chown")
+
+
+def read_command(command: str, cwd: str, home: str) -> tuple[bool, list[str]]:
+    """Whether it runs tests, and the files that it is known to change."""
+    analysis = analyse(command, cwd, home)
+    changed = [effect.path for effect in analysis.effects if effect.kind in _CHANGES and effect.path]
+    return any(map(_runs_tests, analysis.runs)), changed
+
+
+def destroys(command: str, cwd: str, home: str) -> bool:
+    """Whether it loses data, or runs whatever a server sends."""
+    analysis = analyse(command, cwd, home)
+    kinds = {effect.kind for effect in analysis.effects}
+    programs = [run.program for run in analysis.runs]
+    return (
+        bool(kinds & {Kind.DELETE, Kind.DISCARD})
+        or any(effect.kind is Kind.CHECKOUT and not effect.target for effect in analysis.effects)
+        or (Kind.SYSTEM in kinds and any(map(_DEVICE_TOOLS.fullmatch, programs)))
+        or (any(name in _FETCHERS for name in programs) and any(map(_INTERPRETER.fullmatch, programs)))
+    )
+
+
+def _runs_tests(run: Run) -> bool:
+    program, args = run.program, run.args
+    if _INTERPRETER.fullmatch(program) and args:
+        program, args = posixpath.basename(args[0]), args[1:]
+    if _TASK_RUNNER.fullmatch(program):
+        return any(map(_TEST_TASK.fullmatch, args[:3]))
+    # A project's own `scripts/test` has the name of the shell's `test`, which the analysis understands.
+    return bool(_RUNNER.fullmatch(program)) or (program == "test" and not run.understood)
