@@ -2,16 +2,19 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from pathlib import Path
+from typing import TypeVar
 
 from dsh_spotter.core.ports import JournalError, Row
 from dsh_spotter.journal.store import DamagedJournalError, Store
 
 BATCH_SECONDS = 0.25
 MAX_WAITING_ROWS = 20_000
+
+T = TypeVar("T")
 
 
 class SqliteJournal:
@@ -28,6 +31,7 @@ class SqliteJournal:
         self._store = Store(path)
         self._thread = ThreadPoolExecutor(1, "journal")
         self._waiting: deque[Row] = deque(maxlen=MAX_WAITING_ROWS)
+        self._writing: Sequence[Row] = ()
         self._commits: list[tuple[Row, asyncio.Future[None]]] = []
         self._urgent = asyncio.Event()
         self._pump: asyncio.Task[None] | None = None
@@ -45,13 +49,24 @@ class SqliteJournal:
         self._on_row(row)
 
     async def history(self, session: str) -> Sequence[Row]:
-        def read() -> list[Row]:
-            with closing(Store(self.path)) as store:
-                return list(store.rows(session))
+        return await self.read(session, lambda store: list(store.rows(session)))
 
-        if any(session in (row.session, row.root) for row in self._waiting):
+    async def read(self, session: str, query: Callable[[Store], T]) -> T:
+        """Run a query off the loop, once all that has been recorded of this session is on disk."""
+
+        def run() -> T:
+            with closing(Store(self.path)) as store:
+                return query(store)
+
+        def about_it(rows: Iterable[Row]) -> bool:
+            return any(session in (row.session, row.root) for row in rows)
+
+        if about_it(self._waiting):
             await self.flush()
-        return await asyncio.to_thread(read)
+        elif about_it(self._writing):
+            # The one writing thread takes its work in order.
+            await asyncio.get_running_loop().run_in_executor(self._thread, lambda: None)
+        return await asyncio.to_thread(run)
 
     async def flush(self) -> None:
         """Make one attempt to write all that is waiting."""
@@ -61,6 +76,7 @@ class SqliteJournal:
         error = None
         try:
             if rows:
+                self._writing = rows
                 await self._write(rows)
         except JournalError as failure:
             error = failure
@@ -69,6 +85,8 @@ class SqliteJournal:
             self._waiting.extendleft(row for row in reversed(rows) if id(row) not in failed)
             if self.problem is None:
                 self._on_problem(f"The journal cannot be written: {error}")
+        if self._writing is rows:
+            self._writing = ()
         if rows:
             self.problem = f"the journal cannot be written: {error}" if error else None
         for _, done in commits:
