@@ -16,6 +16,7 @@ from dsh_spotter.evidence.credentials import CREDENTIAL_PATH
 from dsh_spotter.evidence.text import printable
 from dsh_spotter.hosts.dsh.children import HostChildren
 from dsh_spotter.hosts.dsh.feed import Feed
+from dsh_spotter.hosts.dsh.pages import Pages
 from dsh_spotter.hosts.dsh.provider import HostModels
 from dsh_spotter.hosts.dsh.translate import encode_message
 from dsh_spotter.hosts.dsh.watch import Watch
@@ -35,6 +36,7 @@ class Service:
         self._feed = Feed(self.wire, wanted=False)
         self._tasks: set[asyncio.Task[None]] = set()
         self._reloader: asyncio.Task[None] | None = None
+        self._complaints: list[tuple[Level, str]] = []
 
     @property
     def app(self) -> App:
@@ -54,6 +56,10 @@ class Service:
             watch.worker.add_done_callback(self._tasks.discard)
         elif method == "close":
             self.watches.pop(params["session"]).tell(method, params)
+        elif method == "browsed":
+            self._feed.browsed = params["on"]
+        elif method == "page":
+            return Pages(self.app, self.config_changed).by_method[params["question"]](params)
         elif method != "ping":
             return self._watch(params).ask(method, params)  # type: ignore[no-any-return]
         return None
@@ -93,6 +99,7 @@ class Service:
             overrides=params.get("overrides"),
             on_row=self._feed.row,
         )
+        self._complaints = app.config.complaints()
         self._reloader = asyncio.create_task(app.config.watch(self.config_changed))
         commands = [
             {"name": "spotter", "description": "Show what Spotter's supervisors are doing", "hint": ""}
@@ -102,19 +109,25 @@ class Service:
                 commands.append(
                     {"name": kind.name, "description": kind.command.description, "hint": kind.command.hint}
                 )
-        return {"commands": commands, "sensitive": CREDENTIAL_PATH}
+        names = [kind.name for kind in app.registry.supervisors]
+        return {"commands": commands, "sensitive": CREDENTIAL_PATH, "supervisors": names}
 
     def config_changed(self) -> None:
-        complaints = self.app.config.complaints()
+        outdated = [printable(self._spoken(text)) for _, text in self._complaints]
+        self.wire.notify("configured", {"outdated": outdated})
+        self._complaints = complaints = self.app.config.complaints()
         engines = [watch.engine for watch in self.watches.values()]
         for engine in engines:
             self.wire.notify("passList", {"session": engine.session.id, "tools": engine.gate.pass_list()})
         for level, text in complaints:
             if not engines:
-                self.tell_user("", level, self.app.ports.redactor.text(f"[spotter] {text}"))
+                self.tell_user("", level, self._spoken(text))
             for engine in engines:
                 if not engine.session.parent:
                     engine.context.tell_user(text, level)
+
+    def _spoken(self, text: str) -> str:
+        return self.app.ports.redactor.text(f"[spotter] {text}")
 
     def _watch(self, params: Params) -> Watch:
         if watch := self.watches.get(params["session"]):

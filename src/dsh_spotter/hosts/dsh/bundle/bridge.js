@@ -10,14 +10,18 @@ const INHERITED = ['PATH', 'HOME', 'LANG', 'LC_ALL', 'TMPDIR', 'PYTHONPATH', 'SP
 const BATCH_CHARS = 1_000_000;
 const MAX_INCIDENTS = 200;
 
-/** Emits `feed` with each item for a launcher or a browser, and `ready` with the answer to hello. */
+/**
+ * Emits `feed` with each item for a launcher or a browser, `ready` with the answer to hello, `changed`
+ * with the ids of sessions whose status may have, and `configured` with the notices that a new config voids.
+ */
 export class Bridge extends EventEmitter {
   /** By session id, parents before their children. */
   watches = new Map();
   /** Arguments that match this do not pass while the sidecar is down. */
   sensitive = /^/;
+  /** What the user was told when the sidecar went down, until it is back. */
+  outage;
   #sandboxWorks;
-  #wasDown = false;
 
   constructor(ctx, options) {
     super();
@@ -45,6 +49,8 @@ export class Bridge extends EventEmitter {
   start() {
     const { ctx, link } = this;
     link.handlers.feed = (item) => void this.emit('feed', item);
+    link.handlers.changed = ({ sessions }) => void this.emit('changed', sessions);
+    link.handlers.configured = ({ outdated }) => void this.emit('configured', outdated);
     link.handlers.notice = ({ session, level, text }) => this.tell(session, level, text);
     link.handlers.passList = ({ session, tools }) => {
       if (this.watches.has(session)) this.watches.get(session).passList = tools;
@@ -75,6 +81,7 @@ export class Bridge extends EventEmitter {
       if (watch?.agent !== agent) return;
       this.watches.delete(agent.id);
       if (watch.open) link.notify('close', { session: agent.id });
+      this.emit('changed', [agent.id]);
     });
     link.start();
     return () => link.stop();
@@ -97,6 +104,11 @@ export class Bridge extends EventEmitter {
   async ask(watch, method, params, signal, options) {
     await watch.described;
     return this.link.ask(method, { session: watch.id, ...params }, signal, options);
+  }
+
+  /** Whether the agent has yet to begin its first turn. The web UI makes sessions ahead of need. */
+  isBlank({ session }) {
+    return !session.snapshotEvents().some(({ type }) => type === 'turn/start');
   }
 
   sendTools(watch) {
@@ -132,21 +144,23 @@ export class Bridge extends EventEmitter {
   #cameUp(hello) {
     this.sensitive = new RegExp(hello.sensitive);
     for (const watch of this.watches.values()) if ('sandboxWorks' in watch) this.#open(watch);
+    const { outage } = this;
+    this.outage = undefined;
     this.emit('ready', hello);
-    this.emit('feed', { event: 'up' });
-    if (this.#wasDown) this.tell('', 'info', '[spotter] The sidecar is back, and supervision has resumed.');
-    this.#wasDown = false;
+    this.emit('feed', { event: 'up', outage });
+    if (outage) this.tell('', 'info', '[spotter] The sidecar is back, and supervision has resumed.');
   }
 
   #wentDown(cause) {
     const text = `The sidecar is down: ${cause}. Gated calls wait for it to restart, then go to the human.`;
     for (const watch of this.watches.values()) {
       watch.open = watch.toolsSent = false;
-      if (!this.#wasDown) this.incident(watch, 'notice', { level: 'error', text });
+      if (!this.outage) this.incident(watch, 'notice', { level: 'error', text });
     }
+    const isNews = !this.outage;
+    this.outage ??= `[spotter] ${text}`;
     this.emit('feed', { event: 'down', cause });
-    if (!this.#wasDown) this.tell('', 'error', `[spotter] ${text}`);
-    this.#wasDown = true;
+    if (isNews) this.tell('', 'error', this.outage);
   }
 
   /** Synchronous from the snapshot to `live`, so that no event falls between the two. */
@@ -175,6 +189,7 @@ export class Bridge extends EventEmitter {
       // The sidecar's tools are closures, which a new process has to make again.
       if (!watch.fresh) link.ask('setup', { session: watch.id }).catch(() => {});
       watch.fresh = false;
+      this.emit('changed', [watch.id]);
     } catch (error) {
       link.notify('close', { session: watch.id });
       watch.open = false;
@@ -192,7 +207,8 @@ export class Bridge extends EventEmitter {
       session: id,
       fresh,
       parent: header.origin === 'subagent' ? header.parentSession : undefined,
-      preset: header.agentPreset,
+      // The header holds the preset that the session was made with; the human may since have picked another.
+      preset: ctx.get('agentPresets')?.composedPreset(agent.ctx) ?? header.agentPreset,
       workspace,
       cwd: ctx.get('workingDirectory')?.get(session) ?? workspace,
       sandbox: policy?.mode ?? 'danger-full-access',

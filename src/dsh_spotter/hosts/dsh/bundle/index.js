@@ -5,8 +5,10 @@ import { mountChildren } from './children.js';
 import { mountCommands } from './commands.js';
 import { mountGates } from './gates.js';
 import { mountModels } from './models.js';
+import { mountPresets } from './presets.js';
 import { mountSetup } from './setup.js';
 import { mountTurns } from './turns.js';
+import { mountWeb } from './web.js';
 
 export const name = 'spotter';
 
@@ -29,6 +31,8 @@ export async function apply(ctx, config) {
   const bridge = new Bridge(ctx, options);
   for (const mount of [mountGates, mountTurns, mountModels, mountSetup, mountChildren, mountCommands])
     mount(bridge);
+  // These wait for services that only the web profile has.
+  for (const mount of [mountWeb, mountPresets]) mount(bridge);
   ctx.effect(() => bridge.start());
 
   // A launcher makes its run depend on this service, so that no task starts unsupervised.

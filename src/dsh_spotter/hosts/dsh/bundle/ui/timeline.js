@@ -1,0 +1,67 @@
+// A session's notes and verdicts from the journal, newest first.
+import { h, primitives } from './host.js';
+import { describeDenial, describeNote, Entry, supervisorName } from './parts.js';
+import { clock, t, tOr } from './speech.js';
+
+const TONES = {
+  allow: 'success',
+  approve: 'success',
+  ask: 'warning',
+  refuse: 'danger',
+  failure: 'danger',
+  quarantined: 'danger',
+  undelivered: 'warning',
+};
+const LEVEL_TONES = { info: 'neutral', warning: 'warning', error: 'danger' };
+
+export function Timeline({ entries, more, session, denials, approve, showMore }) {
+  const entry = (row) => {
+    const denial = row.kind === 'deny' && denials.find(({ call }) => call === row.call);
+    const answer = row.answer && tOr(`answer.${row.answer}`);
+    const text = [row.text, row.reason, row.cause].filter(Boolean).join('\n');
+    const facts = [
+      row.session !== session && t('child'),
+      row.riskLevel && tOr(`risk.${row.riskLevel}`),
+      clock(row.at),
+    ];
+    const aside = facts.filter(Boolean).join(' · ');
+    return h(
+      Entry,
+      { key: row.id, as: 'li', ...describe(row), aside, tool: row.tool, subject: row.subject, text },
+      answer && h('div', { className: 'spotter-quiet' }, answer),
+      denial && h(Approve, { approved: denial.approved, approve: () => approve(row.call) }),
+    );
+  };
+  return h(
+    'section',
+    { className: 'spotter-timeline', 'aria-label': t('timeline') },
+    h('h3', null, t('timeline')),
+    entries.length
+      ? h('ol', null, entries.map(entry))
+      : h('p', { className: 'spotter-quiet' }, t('timeline.empty')),
+    more && h(primitives.Button, { variant: 'outline', size: 'sm', onClick: showMore }, t('timeline.more')),
+  );
+}
+
+function describe({ kind, tag, supervisor, level }) {
+  if (kind === 'note') return describeNote(tag);
+  const who = supervisorName(supervisor);
+  if (kind === 'deny') return { ...describeDenial(tag), who };
+  return { who, what: t(`kind.${kind}`), tone: TONES[kind] ?? LEVEL_TONES[level] };
+}
+
+function Approve({ approved, approve }) {
+  // Not `disabled`, which would drop the focus of someone who has just pressed it.
+  const button = {
+    variant: 'outline',
+    size: 'sm',
+    'aria-disabled': approved,
+    onClick: approved ? undefined : approve,
+  };
+  return h(
+    'div',
+    { className: 'spotter-approve' },
+    h(primitives.Button, button, t(approved ? 'approved' : 'approve')),
+    approved && h('span', { className: 'spotter-quiet', role: 'status' }, t('approved.next')),
+  );
+}
