@@ -88,7 +88,7 @@ def _changes(key: Key, old: Any, new: Any, written: Any) -> Iterator[Change]:
             alias = field.alias or name
             if new.get(alias) != dumped[alias]:
                 yield from _changes((*key, alias), getattr(old, name), new.get(alias), _at(written, [alias]))
-    # A map or a list that is not in the file yet goes in whole: written in part, it would replace its default.
+    # A map or list that is not in the file yet goes in whole: a part would replace its default.
     elif isinstance(old, dict) and isinstance(new, dict) and isinstance(written, dict):
         for name in old | new:
             yield from _changes((*key, name), old.get(name), new.get(name), written.get(name))
