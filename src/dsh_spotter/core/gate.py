@@ -63,9 +63,12 @@ class Gate:
         outage = self._outage(ToolKind.OTHER)
         return await self._run(approval.call, lambda member: member.on_approval(approval), outage)
 
-    def rehearse(self, call: Call) -> dict[str, Decision | Deliberation]:
+    def rehearse(self, call: Call, approval: Approval | None = None) -> dict[str, Decision | Deliberation]:
         """What each free gate says, by supervisor. Nothing is committed and no model is asked."""
-        answers = {member.name: member.before_call(call) for member in self._crew}
+        answers = {
+            member.name: member.before_call(call) or (approval and member.on_approval(approval))
+            for member in self._crew
+        }
         return {name: answer for name, answer in answers.items() if answer is not None}
 
     def pass_list(self) -> list[str]:

@@ -81,7 +81,8 @@ class SqliteJournal:
         except JournalError as failure:
             error = failure
             # A failed commit never took effect, so it must not turn up later as if it had.
-            failed = {id(row) for row, _ in commits}
+            # A cancelled one has been folded into its session's state, so it is still owed.
+            failed = {id(row) for row, done in commits if not done.cancelled()}
             self._waiting.extendleft(row for row in reversed(rows) if id(row) not in failed)
             if self.problem is None:
                 self._on_problem(f"The journal cannot be written: {error}")

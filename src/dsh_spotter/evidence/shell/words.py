@@ -57,7 +57,7 @@ class WordReader:
     def words(self, nodes: Sequence[Node]) -> list[Word]:
         """Nodes that touch are one word, and a word with braces is several."""
         if nodes and _ALL_PLAIN.fullmatch(line := self._code[nodes[0].start_byte : nodes[-1].end_byte]):
-            return line.decode().split()  # The usual case, which is worth being quick about.
+            return [*line.decode().split()]  # The usual case, which is worth being quick about.
         groups: list[list[Node]] = []
         end = -1
         for node in nodes:
