@@ -66,7 +66,7 @@ class Gate:
     def rehearse(self, call: Call, approval: Approval | None = None) -> dict[str, Decision | Deliberation]:
         """What each free gate says, by supervisor. Nothing is committed and no model is asked."""
         answers = {
-            member.name: member.before_call(call) or (approval and member.on_approval(approval))
+            member.name: member.before_call(call) or (member.on_approval(approval) if approval else None)
             for member in self._crew
         }
         return {name: answer for name, answer in answers.items() if answer is not None}
