@@ -81,6 +81,11 @@ def test_the_eval_example_is_a_case_and_the_count_is_right():
     assert f"The {len(shipped())} shipped cases" in page.read_text()
 
 
+def test_the_example_run_is_replayed(cli, tmp_path):
+    (tmp_path / "runs").write_text("".join(blocks("json", [ROOT / "docs/replay.md"])))
+    assert cli("replay", tmp_path / "runs").stdout.startswith("r1: 1 call, 0 reviews")
+
+
 def test_the_example_supervisor_installs_through_its_entry_point_and_passes_its_test(world):
     page, site = [ROOT / "docs/writing-a-supervisor.md"], world.folder / "site"
     for text in blocks("python", page) + blocks("toml", page):

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from pathlib import Path
@@ -34,6 +34,7 @@ class SqliteJournal:
         self._writing: Sequence[Row] = ()
         self._commits: list[tuple[Row, asyncio.Future[None]]] = []
         self._urgent = asyncio.Event()
+        self._turn = asyncio.Lock()
         self._pump: asyncio.Task[None] | None = None
 
     def record(self, row: Row) -> None:
@@ -58,41 +59,13 @@ class SqliteJournal:
             with closing(Store(self.path)) as store:
                 return query(store)
 
-        def about_it(rows: Iterable[Row]) -> bool:
-            return any(session in (row.session, row.root) for row in rows)
-
-        if about_it(self._waiting):
+        if any(session in (row.session, row.root) for row in (*self._writing, *self._waiting)):
             await self.flush()
-        elif about_it(self._writing):
-            # The one writing thread takes its work in order.
-            await asyncio.get_running_loop().run_in_executor(self._thread, lambda: None)
         return await asyncio.to_thread(run)
 
     async def flush(self) -> None:
-        """Make one attempt to write all that is waiting."""
-        rows, commits = list(self._waiting), self._commits
-        self._waiting.clear()
-        self._commits = []
-        error = None
-        try:
-            if rows:
-                self._writing = rows
-                await self._write(rows)
-        except JournalError as failure:
-            error = failure
-            # A failed commit never took effect, so it must not turn up later as if it had.
-            # A cancelled one has been folded into its session's state, so it is still owed.
-            failed = {id(row) for row, done in commits if not done.cancelled()}
-            self._waiting.extendleft(row for row in reversed(rows) if id(row) not in failed)
-            if self.problem is None:
-                self._on_problem(f"The journal cannot be written: {error}")
-        if self._writing is rows:
-            self._writing = ()
-        if rows:
-            self.problem = f"the journal cannot be written: {error}" if error else None
-        for _, done in commits:
-            if not done.done():
-                done.set_exception(error) if error else done.set_result(None)
+        """Make one attempt to write all that is waiting. Other sessions' commits may depend on it."""
+        await asyncio.shield(self._attempt())
 
     async def close(self) -> None:
         await self.flush()
@@ -113,6 +86,31 @@ class SqliteJournal:
                     await self._urgent.wait()
             self._urgent.clear()
             await self.flush()
+
+    async def _attempt(self) -> None:
+        # One at a time, or two that fail would put their rows back out of order.
+        async with self._turn:
+            rows, commits = list(self._waiting), self._commits
+            if not rows:
+                return
+            self._waiting.clear()
+            self._writing, self._commits = rows, []
+            error = None
+            try:
+                await self._write(rows)
+            except JournalError as failure:
+                error = failure
+                # A failed commit never took effect, so it must not turn up later as if it had.
+                # A cancelled one has been folded into its session's state, so it is still owed.
+                failed = {id(row) for row, done in commits if not done.cancelled()}
+                self._waiting.extendleft(row for row in reversed(rows) if id(row) not in failed)
+                if self.problem is None:
+                    self._on_problem(f"The journal cannot be written: {error}")
+            self._writing = ()
+            self.problem = f"the journal cannot be written: {error}" if error else None
+            for _, done in commits:
+                if not done.done():
+                    done.set_exception(error) if error else done.set_result(None)
 
     async def _write(self, rows: Sequence[Row]) -> None:
         loop = asyncio.get_running_loop()

@@ -1,5 +1,6 @@
 import shlex
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -95,6 +96,18 @@ PIECES += ["if ", "then ", "fi", "for ", " in ", "do ", "done", "case ", "esac",
 def test_any_text_gets_an_answer(text):
     analysis = analyse(text, "/work", "/home/user")
     assert not analysis.read_only or {effect.kind for effect in analysis.effects} <= {Kind.CREDENTIALS}
+
+
+@pytest.mark.parametrize("start", ["", "{", "{1", "{1..", "$", "${", "2>"])
+def test_no_code_point_crashes_the_parser(start):
+    for point in range(0x10000, 0x110000, 0x1111):
+        assert analyse(f"rm a; echo {start}{chr(point)}", "/work", "/home/user").effects
+
+
+@pytest.mark.parametrize("name", ["é", "数据", "a\u2003b", "\U0001f600"])
+def test_a_name_in_any_script_is_one_word(name):
+    (effect,) = analyse(f"rm {name}", "/work", "/home/user").effects
+    assert effect.path == f"/work/{name}"
 
 
 ARGUMENTS = [

@@ -12,6 +12,9 @@ if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
 _ODD_BLANK = re.compile(rb"[\r\v\f]|\\[ \t]|\n\\")
+# The grammar's scanner passes code points to C's `isdigit`, which crashes the process on a high one.
+# So it is shown ASCII only. To bash, `%` is what such a byte is: part of a word, and not of a name.
+_ASCII = bytes(range(128)) + b"%" * 128
 _CHUNK = 512
 _STEPS_A_READ = 4
 _QUOTED = {'"', "string", "string_content", "raw_string", "ansi_c_string", "comment"}
@@ -31,7 +34,7 @@ def tree(code: bytes, budget: Budget) -> Node:
     """After a syntax error tree-sitter may scan the rest again at each token, so its reading is metered."""
     from tree_sitter import Parser
 
-    reads = 0
+    code, reads = code.translate(_ASCII), 0
 
     def read(offset: int, _: object) -> bytes:
         nonlocal reads

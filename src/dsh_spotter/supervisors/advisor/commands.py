@@ -15,6 +15,7 @@ _TASK_RUNNER = re.compile(
 )
 _TEST_TASK = re.compile(r"(?:--)?(?:tests?|nextest)(?::[\w:-]+)?")
 _INTERPRETER = re.compile(r"python[\d.]*|(?:ba|z)?sh")
+_FORCED_PUSH = re.compile(r"-[a-z]*[fd]|--(?:force|delete|mirror)|[+:]")
 _FETCHERS = ("curl", "wget")
 _DEVICE_TOOLS = re.compile(r"mkfs(?:\.\w+)?|dd|shred|wipefs|chmod|chown")
 
@@ -34,9 +35,14 @@ def destroys(command: str, cwd: str, home: str) -> bool:
     return (
         bool(kinds & {Kind.DELETE, Kind.DISCARD})
         or any(effect.kind is Kind.CHECKOUT and not effect.target for effect in analysis.effects)
+        or any(map(_overwrites_a_remote, analysis.runs))
         or (Kind.SYSTEM in kinds and any(map(_DEVICE_TOOLS.fullmatch, programs)))
         or (any(name in _FETCHERS for name in programs) and any(map(_INTERPRETER.fullmatch, programs)))
     )
+
+
+def _overwrites_a_remote(run: Run) -> bool:
+    return run.program == "git" and "push" in run.args and any(map(_FORCED_PUSH.match, run.args))
 
 
 def _runs_tests(run: Run) -> bool:
