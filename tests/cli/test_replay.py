@@ -117,6 +117,14 @@ def test_damaged_lines_are_named_and_the_rest_is_read(cli, save):
     assert f"{file}: line 3 skipped: not a run (steps.0" in result.stderr
 
 
+@pytest.mark.parametrize("depth", [150, 900, 5000])
+def test_a_line_nested_absurdly_deep_is_skipped(cli, save, depth):
+    deep = json.dumps(run({"tool": "other", "input": {"x": "@"}})).replace('"@"', "[" * depth + "]" * depth)
+    result = cli("replay", "--json", save(deep, run(id="b")))
+    assert [report["id"] for report in reports(result)] == ["b"]
+    assert "line 1 skipped" in result.stderr
+
+
 @pytest.mark.parametrize(("header", "id"), [(HEADER, "s1"), ('{"type": "sess', "runs.jsonl")])
 def test_a_log_outlives_a_damaged_event_or_header(cli, save, header, id):
     broken = [{"type": "tool/call", "data": {}}, {"type": "tool/result", "data": 7}, {"what": 1}]

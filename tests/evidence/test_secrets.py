@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from benchmarks.secret_shapes import SHAPES
 from dsh_spotter.app.wiring import redactor_for
 from dsh_spotter.evidence.secrets import KeyedRedactor, secret_values
+from dsh_spotter.evidence.shell import Kind, analyse
 from dsh_spotter.evidence.text import defang, excerpt
 
 REDACTOR = KeyedRedactor(b"key")
@@ -137,6 +138,17 @@ def test_no_substitution_or_line_is_ever_hidden(text):
     redacted = REDACTOR.text(text)
     assert [redacted.count(mark) for mark in ("$(", "`", "\n")] == [text.count(m) for m in ("$(", "`", "\n")]
     redacted.encode()
+
+
+@settings(max_examples=1500)
+@given(st.lists(st.sampled_from([*PIECES, "rm -rf src", "git push", "echo "]), max_size=8).map("".join))
+def test_a_redacted_command_still_shows_the_harm_that_it_does(text):
+    def harm(command):
+        kinds = {effect.kind for effect in analyse(command, "/work", "/home/user").effects}
+        return kinds if Kind.UNREADABLE in kinds else kinds & {Kind.DELETE, Kind.REACH}
+
+    if Kind.UNREADABLE not in (before := harm(text)):
+        assert before <= harm(REDACTOR.text(text))
 
 
 @pytest.mark.parametrize(

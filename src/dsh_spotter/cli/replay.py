@@ -3,9 +3,9 @@
 import io
 import os
 import sys
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, field
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import cast
@@ -13,16 +13,31 @@ from typing import cast
 import click
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
-from dsh_spotter.app.check import AssumedFiles
 from dsh_spotter.cli import options
-from dsh_spotter.cli.terminal import console, plain, print_json
+from dsh_spotter.cli.terminal import console, print_json, say
 from dsh_spotter.config.home import Home
 from dsh_spotter.evidence.text import one_line, printable
 from dsh_spotter.hosts.replay.lines import Damage
 from dsh_spotter.hosts.replay.player import Action, Report
-from dsh_spotter.hosts.replay.replay import Replay
+from dsh_spotter.hosts.replay.replay import Recording, Replay, recordings
+from dsh_spotter.hosts.replay.workers import Play, workers
 
 _NAMED_LINES = 50
+
+
+@dataclass(slots=True)
+class _Outcome:
+    """Of one file."""
+
+    path: Path
+    reports: list[Report] = field(default_factory=list)
+    damage: list[Damage] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    error: str | None = None
+
+    @property
+    def problem(self) -> str | None:
+        return self.error or (None if self.reports else "no dsh session or run was found in it")
 
 
 @click.command("replay")
@@ -36,20 +51,22 @@ def command(paths: tuple[Path, ...], as_json: bool) -> None:
     FILE is a dsh session log, a folder that holds some, or a file of runs. Nothing is run or stored.
     """
     home = Home.find()
-    files = AssumedFiles(home, Path(os.environ.get("DSH_HOME") or home.embedded_host))
-    reader = _Reader([file for path in paths for file in _files_in(path)])
-    totals: Counter[str] = Counter()
-    for path, report in reader.reports(Replay(options.load_config(home), files, reader.warn)):
-        stuck = report.first_stuck_step is not None
-        totals.update(runs=1, calls=report.calls, reviews=report.reviews, stuck=int(stuck))
-        if as_json:
-            print_json(_as_json(path, report))
-        else:
-            click.echo("\n".join(map(printable, _describe(report))))
-    if totals and not as_json:
-        load = _load(totals["calls"], totals["reviews"])
-        click.echo(f"\n{_count(totals['runs'], 'run')}, {totals['stuck']} stuck; {load}")
-    sys.exit(1 if reader.failed else 0)
+    host_home = Path(os.environ.get("DSH_HOME") or home.embedded_host)
+    files = [file for path in paths for file in _files_in(path)]
+    with workers(partial(Replay, options.load_config(home), home, host_home)) as play:
+        outcomes = _replay(files, play)
+    for outcome in outcomes:
+        _warn(outcome)
+        for report in outcome.reports:
+            if as_json:
+                print_json(_as_json(outcome.path, report))
+            else:
+                click.echo("\n".join(map(printable, _describe(report))))
+    if not as_json and (reports := [report for outcome in outcomes for report in outcome.reports]):
+        stuck = sum(report.first_stuck_step is not None for report in reports)
+        load = _load(sum(report.calls for report in reports), sum(report.reviews for report in reports))
+        click.echo(f"\n{_count(len(reports), 'run')}, {stuck} stuck; {load}")
+    sys.exit(1 if any(outcome.problem for outcome in outcomes) else 0)
 
 
 def _files_in(path: Path) -> list[Path]:
@@ -59,51 +76,39 @@ def _files_in(path: Path) -> list[Path]:
     return found
 
 
-class _Reader:
-    """Reads the files under one progress bar, and tells of what it could not read."""
+def _replay(paths: Sequence[Path], play: Play) -> list[_Outcome]:
+    """Nothing is printed until the bar is finished, for it may share a terminal with the reports."""
+    outcomes = {path: _Outcome(path) for path in paths}
+    columns = TextColumn("Replaying"), BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
+    with Progress(*columns, console=console(stderr=True), redirect_stdout=False) as progress:
+        task = progress.add_task("", total=sum(path.stat().st_size for path in outcomes if path.exists()))
 
-    def __init__(self, paths: Sequence[Path]) -> None:
-        self.failed = False
-        self._paths = paths
-        columns = TextColumn("Replaying"), BarColumn(), TaskProgressColumn(), TimeRemainingColumn()
-        self._progress = Progress(*columns, console=console(stderr=True), redirect_stdout=False)
+        def read() -> Iterator[Recording]:
+            for path, outcome in outcomes.items():
+                try:
+                    with path.open("rb") as file:
+                        counted = cast(io.RawIOBase, progress.wrap_file(file, task_id=task))
+                        yield from recordings(io.BufferedReader(counted), path, outcome.damage.append)
+                except OSError as error:
+                    outcome.error = error.strerror
 
-    def warn(self, text: str) -> None:
-        self._progress.console.print(plain(text, "yellow"), soft_wrap=True)
+        for played in play(read()):
+            outcome = outcomes[played.file]
+            outcome.reports += [played.report] if played.report else []
+            outcome.damage += played.damage
+            outcome.warnings += played.warnings
+    return list(outcomes.values())
 
-    def reports(self, replay: Replay) -> Iterator[tuple[Path, Report]]:
-        """The reports come once the bar is finished, for it may share a terminal with them."""
-        found: list[tuple[Path, Report]] = []
-        with self._progress:
-            self._progress.add_task(
-                "", total=sum(path.stat().st_size for path in self._paths if path.exists())
-            )
-            for path in self._paths:
-                found += [(path, report) for report in self._read(path, replay)]
-        return iter(found)
 
-    def _read(self, path: Path, replay: Replay) -> list[Report]:
-        reports: list[Report] = []
-        damaged = 0
-
-        def name(damage: Damage) -> None:
-            nonlocal damaged
-            if (damaged := damaged + 1) <= _NAMED_LINES:
-                self.warn(f"{path}: line {damage.line} skipped: {damage.cause}")
-
-        try:
-            with path.open("rb") as file:
-                counted = self._progress.wrap_file(file, task_id=self._progress.task_ids[0])
-                reports += replay.reports(io.BufferedReader(cast(io.RawIOBase, counted)), str(path), name)
-            problem = None if reports else "no dsh session or run was found in it"
-        except OSError as error:
-            problem = error.strerror
-        if damaged > _NAMED_LINES:
-            self.warn(f"{path}: {damaged - _NAMED_LINES} more lines skipped")
-        if problem:
-            self.failed = True
-            self.warn(f"Error: {path}: {problem}")
-        return reports
+def _warn(outcome: _Outcome) -> None:
+    path, damage = outcome.path, sorted(outcome.damage, key=lambda each: each.line)
+    lines = [f"{path}: line {each.line} skipped: {each.cause}" for each in damage[:_NAMED_LINES]]
+    if len(damage) > _NAMED_LINES:
+        lines.append(f"{path}: {len(damage) - _NAMED_LINES} more lines skipped")
+    if outcome.problem:
+        lines.append(f"Error: {path}: {outcome.problem}")
+    for line in (*outcome.warnings, *lines):
+        say(line, "yellow")
 
 
 def _as_json(path: Path, report: Report) -> dict[str, object]:

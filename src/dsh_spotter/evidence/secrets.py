@@ -61,7 +61,21 @@ _ONLY_WORDS = re.compile(rf"(?:{_LITERAL}| )*")
 _PATH_OR_URL = re.compile(r"(?:~|\.{1,2})/|/[a-z_.-]+(?:/|\Z)|[a-z]+://")
 _CODE_NAME = re.compile(r"[A-Za-z_][A-Za-z_.]*[:?!*]?|.*\[.*")
 _NOT_A_SECRET = frozenset({"true", "false", "null", "none", "string", "required", "optional", "undefined"})
-_HINT = re.compile(rf"{_SECRET_WORD}|bearer|authorization|curl|://|-----", re.IGNORECASE)
+# Nearly all text holds no secret, and a search for plain substrings tells so many times sooner.
+_SHAPE_HINTS: tuple[str, ...] = (
+    "sk-",
+    "k_live_",
+    "k_test_",
+    "ghp_",
+    "gho_",
+    "ghu_",
+    "ghs_",
+    "ghr_",
+    "github_pat_",
+    "glpat-",
+)
+_SHAPE_HINTS += ("xox", "AKIA", "ASIA", "AIza", "hf_", "npm_", "pypi-", "eyJ")
+_HINTS = ("pass", "_pwd", "secret", "token", "credential", "key", "bearer", "authorization", "curl", "://")
 
 
 def secret_values(environment: Mapping[str, str]) -> list[str]:
@@ -89,8 +103,9 @@ class KeyedRedactor:
         for secret in self._known:
             if secret in text:
                 text = text.replace(secret, self._placeholder(secret))
-        text = _SHAPES.sub(lambda found: self._placeholder(found[0]), text)
-        if not _HINT.search(text):
+        if any(map(text.__contains__, _SHAPE_HINTS)):
+            text = _SHAPES.sub(lambda found: self._placeholder(found[0]), text)
+        if not any(map(text.lower().__contains__, _HINTS)):
             return text
         text = _PRIVATE_KEY.sub(self._private_key, text)
         text = _URL_PASSWORD.sub(lambda found: self._hide(found, 1, found[1]), text)

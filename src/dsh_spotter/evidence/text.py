@@ -41,5 +41,7 @@ def printable(text: str) -> str:
 
 def defang(text: str) -> str:
     """A model's text with nothing left in it that the agent could take for one of Spotter's tags."""
-    visible = "".join(c for c in unicodedata.normalize("NFKC", text) if unicodedata.category(c) != "Cf")
+    visible = text
+    if not text.isascii():
+        visible = "".join(c for c in unicodedata.normalize("NFKC", text) if unicodedata.category(c) != "Cf")
     return _OUR_TAGS.sub(r"(\1)", visible) if _OUR_TAGS.search(visible) else text

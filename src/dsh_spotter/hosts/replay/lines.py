@@ -14,6 +14,7 @@ import zstandard
 _GZIP = b"\x1f\x8b"
 _ZSTD = b"\x28\xb5\x2f\xfd"
 _CHUNK = 16_384
+_MAX_DEPTH = 100
 
 
 class Unreadable(Exception):
@@ -42,10 +43,21 @@ def records(file: io.BufferedReader, damaged: OnDamage) -> Iterator[tuple[int, d
             except (ValueError, RecursionError) as error:
                 damaged(Damage(number, f"not valid JSON ({getattr(error, 'msg', error)})"))
             else:
-                if isinstance(value, dict):
-                    yield number, value
-                else:
+                if not isinstance(value, dict):
                     damaged(Damage(number, "not a JSON object"))
+                elif _too_deep(value):
+                    damaged(Damage(number, f"nested more than {_MAX_DEPTH} deep"))
+                else:
+                    yield number, value
+
+
+def _too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(_MAX_DEPTH):
+        items = (item for each in level for item in (each.values() if isinstance(each, dict) else each))
+        if not (level := [item for item in items if isinstance(item, dict | list)]):
+            return False
+    return True
 
 
 def _lines(file: io.BufferedReader) -> Iterator[bytes | str]:
