@@ -44,3 +44,9 @@ def test_a_damaged_line_is_named_and_keeps_its_place(cli):
     result = cli("check", "--json", input=f"{line('ls')}\nls\n[]\n{line('ls')}\n", code=1)
     assert answers(result) == [(True, "pass"), (False, "human"), (False, "human"), (True, "pass")]
     assert "Line 2" in result.stderr
+
+
+def test_a_miscapitalised_tool_is_named_and_does_not_pass(cli):
+    result = cli("check", "--json", input='{"tool": "Bash", "input": {"command": "git push"}}', code=1)
+    assert json.loads(result.stdout)["route"] == "human"
+    assert "did you mean bash?" in result.stderr

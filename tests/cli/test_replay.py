@@ -98,6 +98,11 @@ def test_the_users_settings_apply(cli, save, home):
     ]
 
 
+def test_a_tools_name_may_be_capitalised(cli, save):
+    (report,) = reports(cli("replay", "--json", save(run(shell("git push") | {"tool": "Bash"}))))
+    assert report["reviews"] == 1
+
+
 def test_a_bad_config_is_exit_2(cli, save, home):
     configure(home, loopGuard={"repeat": 2})
     assert "did you mean repeats" in cli("replay", save(run()), code=2).stderr

@@ -5,7 +5,7 @@ import pytest
 
 from dsh_spotter.app.registry import discover
 from dsh_spotter.config import live
-from dsh_spotter.config.document import Document
+from dsh_spotter.config.document import ConfigError, Document
 from dsh_spotter.config.edit import StaleConfigError, edit
 
 CLEAN = "# Mine\ntodoGuard:\n  blockAfterCalls: 12  # generous\n"
@@ -212,3 +212,8 @@ async def test_a_file_caught_half_written_is_never_adopted(save, home, monkeypat
     with pytest.raises(asyncio.CancelledError):
         await config.watch(lambda: seen.append(config.section("todo-guard").block_after_calls))
     assert seen == [13]
+
+
+def test_a_no_break_space_after_a_key_is_named(home):
+    with pytest.raises(ConfigError, match="line 2 has a no-break"):
+        Document.parse(home.config, "todoGuard:\n  enabled:\xa0true\n  blockAfterCalls: 9\n")

@@ -13,7 +13,7 @@ from dsh_spotter.cli import options
 from dsh_spotter.cli.terminal import console, plain, print_json
 from dsh_spotter.config.home import Home
 from dsh_spotter.core.session import Session
-from dsh_spotter.hosts.dsh.calls import build_call
+from dsh_spotter.hosts.dsh.calls import build_call, kind_of
 
 _ROUTES = {
     "pass": ("runs with no review", "green"),
@@ -63,6 +63,9 @@ def command(words: tuple[str, ...], as_json: bool) -> None:
 def _request(line: bytes) -> tuple[str, Any]:
     match json.loads(line):
         case {"tool": str(tool), "input": dict(arguments)}:
+            # As an unknown tool it would pass, whatever it was asked to do.
+            if kind_of(tool) is not kind_of(known := tool.strip().lower()):
+                raise ValueError(f"dsh has no tool {tool!r}; did you mean {known}?")
             return tool, arguments
     raise ValueError('expected an object with a "tool" name and an "input" object')
 

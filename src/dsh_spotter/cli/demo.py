@@ -28,7 +28,7 @@ def command() -> None:
         scenes = demo.stage(model, folder)
         first_steps = accumulate((len(scene.steps) for scene in scenes), initial=1)
         titles = dict(zip(first_steps, (scene.title for scene in scenes), strict=False))
-        progress = Progress()
+        progress = Progress(folder / "project")
 
         def show(item: Item) -> None:
             # The titles take the place of step numbers. Each waits for its scene's first call,

@@ -1,5 +1,6 @@
 """A run's live progress and closing summary."""
 
+from pathlib import Path
 from typing import Any
 
 from dsh_spotter.cli.terminal import console, plain
@@ -16,8 +17,9 @@ _DECISIONS = {
 
 
 class Progress:
-    def __init__(self) -> None:
+    def __init__(self, workspace: Path) -> None:
         self._console = console(stderr=True)
+        self._workspace = f"{workspace}/"
 
     def show(self, item: Item) -> None:
         who = "" if item.get("session") == item.get("root") else f"  (child {item['session'][:8]}) "
@@ -25,7 +27,8 @@ class Progress:
             case "step" if not who:
                 self._line(f"step {item['step']}", "dim")
             case "call":
-                self._line(f"{who}  {item['tool']} {clip(one_line(item['subject']), 120)}".rstrip())
+                subject = one_line(item["subject"].removeprefix(self._workspace))
+                self._line(f"{who}  {item['tool']} {clip(subject, 120)}".rstrip())
             case "notice":
                 self._line(item["text"], _LEVELS[item["level"]])
             case "stderr":

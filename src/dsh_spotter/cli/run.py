@@ -60,7 +60,7 @@ def command(
     check_bootable(dsh)
     options.create(home)
 
-    progress = Progress()
+    progress = Progress(Path.cwd())
     request = Task(task, Path.cwd(), resume, rows, patches, overrides)
     report = run_task(dsh, dsh.environment(home), request, progress.show)
     code, error = _verdict(report, strict)

@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,8 @@ from ruamel.yaml.scalarstring import LiteralScalarString
 MAX_BYTES = 256 * 1024
 MAX_VALUES = 50_000
 """Counted with aliases expanded."""
+
+_FALSE_SPACE = re.compile(r"^[ -]*(?:\w+:)?[\xa0\u202f\u3000]", re.MULTILINE)
 
 Key = Sequence[str | int]
 
@@ -55,8 +58,7 @@ class Document:
             tree = _yaml().load(text)
         except MarkedYAMLError as error:
             mark = error.problem_mark or error.context_mark
-            hint = " (YAML is indented with spaces, not tabs)" if "'\\t'" in str(error.problem) else ""
-            raise ConfigError(f"{path}:{mark.line + 1}: {error.problem}{hint}") from None
+            raise ConfigError(f"{path}:{mark.line + 1}: {error.problem}{_hint(text, error)}") from None
         except (YAMLError, ValueError, RecursionError) as error:
             raise ConfigError(f"{path}: not readable as YAML: {error}") from None
         if tree is None:
@@ -138,6 +140,16 @@ class Document:
         out = io.StringIO()
         _yaml().dump(self.tree, out)
         return out.getvalue()
+
+
+def _hint(text: str, error: MarkedYAMLError) -> str:
+    """Names a cause that cannot be seen in an editor."""
+    if "'\\t'" in str(error.problem):
+        return " (YAML is indented with spaces, not tabs)"
+    if found := _FALSE_SPACE.search(text):
+        line = text.count("\n", 0, found.end()) + 1
+        return f" (line {line} has a no-break or wide space where YAML needs a plain one)"
+    return ""
 
 
 def _yaml() -> YAML:

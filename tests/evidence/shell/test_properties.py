@@ -108,6 +108,7 @@ def test_no_code_point_crashes_the_parser(start):
 def test_a_name_in_any_script_is_one_word(name):
     (effect,) = analyse(f"rm {name}", "/work", "/home/user").effects
     assert effect.path == f"/work/{name}"
+    assert not analyse(f"run{name} x && [[ {name} == {name} ]]", "/work", "/home/user").effects
 
 
 ARGUMENTS = [

@@ -13,8 +13,8 @@ if TYPE_CHECKING:
 
 _ODD_BLANK = re.compile(rb"[\r\v\f]|\\[ \t]|\n\\")
 # The grammar's scanner passes code points to C's `isdigit`, which crashes the process on a high one.
-# So it is shown ASCII only. To bash, `%` is what such a byte is: part of a word, and not of a name.
-_ASCII = bytes(range(128)) + b"%" * 128
+# So it is shown ASCII only, with a byte that it too takes for part of a word but not of a name.
+_ASCII = bytes(range(128)) + b"\x01" * 128
 _CHUNK = 512
 _STEPS_A_READ = 4
 _QUOTED = {'"', "string", "string_content", "raw_string", "ansi_c_string", "comment"}

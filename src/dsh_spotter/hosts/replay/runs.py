@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from dsh_spotter.core import events as ev
 from dsh_spotter.core.session import Session
-from dsh_spotter.hosts.dsh.calls import build_call
+from dsh_spotter.hosts.dsh.calls import build_call, kind_of
 from dsh_spotter.hosts.dsh.translate import tools_event
 from dsh_spotter.hosts.replay.lines import Damage, Unreadable, records
 from dsh_spotter.hosts.replay.workspace import infer_workspace
@@ -125,7 +125,7 @@ def _steps(session: Session, steps: list[_StoredStep]) -> Iterator[Step]:
             yield Step(step.text or "", None, None)
             continue
         name = (step.raw_tool or step.tool) if step.tool == "other" else step.tool
-        call = build_call(session, f"step-{index}", _DSH_NAMES.get(name, name), step.input)
+        call = build_call(session, f"step-{index}", _dsh_name(name), step.input)
         output = step.output or ""
         if step.output_sha1 is None and not output:
             yield Step(step.text or "", call, None)
@@ -134,6 +134,11 @@ def _steps(session: Session, steps: list[_StoredStep]) -> Iterator[Step]:
         if digests.setdefault(output, step.output_sha1) != step.output_sha1:
             output = f"[output {step.output_sha1}]\n{output}"
         yield Step(step.text or "", call, ev.Result(output, _is_error(call, step), step.exit_code))
+
+
+def _dsh_name(name: str) -> str:
+    plain = name.strip().lower()
+    return _DSH_NAMES.get(name) or (name if kind_of(plain) is ev.ToolKind.OTHER else plain)
 
 
 def _todos(items: Any) -> tuple[ev.Todo, ...]:
