@@ -12,9 +12,10 @@ from dsh_spotter.core.supervisor import UsageError
 from dsh_spotter.hosts.dsh.form import read_form, save_form, team_of
 from dsh_spotter.hosts.dsh.wire import Params
 from dsh_spotter.journal.timeline import timeline
-from dsh_spotter.supervisors.team import DEFAULT, preset_id
+from dsh_spotter.supervisors.team import DEFAULT, effective_roles, preset_id
 
-_SHOWN = (*DECISION_ROWS, "note", "notice", "failure", "approve", "quarantined", "undelivered")
+# A failed review or an undelivered blocker is told by the decision or the notice that comes with it.
+_SHOWN = (*DECISION_ROWS, "note", "notice", "approve", "quarantined")
 
 
 class Pages:
@@ -57,5 +58,11 @@ class Pages:
         if not self._app.config.usable:
             return None
         team = team_of(self._app.config.loaded)
-        names = {preset_id(id): None if id == DEFAULT else name for id, name in team.names.items()}
-        return {"names": names, "default": preset_id(team.chosen) if team.enabled else None}
+        presets = {
+            preset_id(id): {
+                "name": None if id == DEFAULT else name,
+                "roles": [role.name for role in effective_roles(team, id).values() if role.enabled],
+            }
+            for id, name in team.names.items()
+        }
+        return {"presets": presets, "default": preset_id(team.chosen) if team.enabled else None}

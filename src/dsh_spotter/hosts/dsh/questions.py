@@ -36,6 +36,9 @@ class Questions:
         }
 
     async def _setup(self, params: Params) -> dict[str, Any]:
+        session = self._engine.session
+        # The human may pick another preset until the first turn.
+        session.preset = params.get("preset", session.preset)
         self._setups = await self._engine.set_up()
         return {name: _encode_setup(setup) for name, setup in self._setups.items()}
 

@@ -1,11 +1,9 @@
 // Each team configuration as an agent preset. They all copy `standard`: the team reads only the id.
+import { setUp } from './setup.js';
+
 const PREFIX = 'spotter-team-';
 const REGISTRY = 'agent-preset-registry';
-// The host shows a custom preset's words as they are, in every language.
-const ABOUT = {
-  current: 'The standard agent with a team of specialists. 标准智能体，外加一支专家团队。',
-  deleted: 'Kept so that its sessions can be resumed. 仅为恢复旧会话而保留。',
-};
+const KEPT = 'Kept so that its sessions can be resumed.';
 
 export function mountPresets(bridge) {
   bridge.ctx.inject(['agentPresets', 'sessionController', 'settings', 'loader'], (scope) => {
@@ -14,11 +12,21 @@ export function mountPresets(bridge) {
     const update = () => {
       queue = queue.then(() => presets.update()).catch((error) => presets.complain(error));
     };
+    // The page makes a session ahead of its first prompt, and to the user that one is still new.
+    const renew = (watch) => {
+      const isTop = watch && watch.agent.session.header.origin !== 'subagent';
+      if (isTop && bridge.isBlank(watch.agent)) setUp(bridge, watch);
+    };
+    const onConfigured = () => {
+      bridge.watches.forEach(renew);
+      update();
+    };
+    scope.on('agent-preset/selected', (session) => renew(bridge.watches.get(session)));
     scope.effect(() => {
-      bridge.on('ready', update).on('configured', update);
+      bridge.on('ready', update).on('configured', onConfigured);
       update();
       return async () => {
-        bridge.off('ready', update).off('configured', update);
+        bridge.off('ready', update).off('configured', onConfigured);
         await queue;
         await presets.clear();
       };
@@ -27,7 +35,7 @@ export function mountPresets(bridge) {
 }
 
 class Presets {
-  /** `{name, unregister}`, by id. */
+  /** `{words, unregister}`, by id. */
   #own = new Map();
   #default;
   #bridge;
@@ -44,14 +52,16 @@ class Presets {
     const teams = link.up ? await link.ask('page', { question: 'presets' }).catch(() => null) : null;
     if (!teams && this.#own.size) return;
     const wanted = new Map();
-    for (const [id, name] of Object.entries(teams?.names ?? {})) {
-      wanted.set(id, { name: name ? `Spotter team · ${name}` : 'Spotter team', description: ABOUT.current });
+    for (const [id, { name, roles }] of Object.entries(teams?.presets ?? {})) {
+      // The host does not translate a custom preset's words, and role names need no translation.
+      const description = roles.join(' · ');
+      wanted.set(id, { name: name ? `Spotter team · ${name}` : 'Spotter team', description });
     }
     await this.#register(wanted);
     if (teams) await this.#leaveDeleted(teams);
     for (const id of await this.#used()) {
-      const name = `Spotter team · ${id.slice(PREFIX.length)}${teams ? ' (deleted)' : ''}`;
-      if (!wanted.has(id)) wanted.set(id, { name, description: ABOUT.deleted, order: 1000 });
+      const name = `${teams ? 'Former ' : ''}Spotter team (${id.slice(PREFIX.length)})`;
+      if (!wanted.has(id)) wanted.set(id, { name, description: KEPT, order: 1000 });
     }
     await this.#register(wanted);
     await this.clear((id) => !wanted.has(id));
@@ -78,21 +88,22 @@ class Presets {
     const { plugins } = rows.find(({ id }) => id === 'preset-standard').config;
     for (const [id, about] of wanted) {
       const old = this.#own.get(id);
+      const words = JSON.stringify(about);
       // An uninstall leaves a row for each id that a session used, and that row serves as well as ours.
-      if (old?.name === about.name || rows.some((row) => !row.disabled && row.config?.id === id)) continue;
+      if (old?.words === words || rows.some((row) => !row.disabled && row.config?.id === id)) continue;
       // Both take effect before they yield, so a renamed preset is never missing.
       const [, unregister] = await Promise.all([
         old?.unregister(),
         agentPresets.register({ id, order: 100, ...about, plugins: structuredClone(plugins) }),
       ]);
-      this.#own.set(id, { name: about.name, unregister });
+      this.#own.set(id, { words, unregister });
     }
   }
 
   /** Moves the host's default, and sessions that have not begun, off a team that is no longer meant. */
   async #leaveDeleted(teams) {
     const { agentPresets, settings } = this.#ctx;
-    const isDeleted = (id) => id?.startsWith(PREFIX) && !(id in teams.names);
+    const isDeleted = (id) => id?.startsWith(PREFIX) && !(id in teams.presets);
     const before = agentPresets.defaultId;
     // A default preset overrules `team.use`, so one of ours follows when that changes.
     const overruled =

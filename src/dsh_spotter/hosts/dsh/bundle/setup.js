@@ -10,12 +10,32 @@ export function mountSetup(bridge) {
       if (watch.given && !isChild(watch) && !watch.agent.session.requestHeader()) setUp(bridge, watch);
     }
   });
+  // dsh waits for the first set-up only, and has collected the prompt and tools before any hook runs.
+  const afterSetUp = async (_assembly, context, next) => {
+    const pending = bridge.watches.get(context.agent?.id)?.settingUpAgain;
+    if (!pending) return next();
+    await pending;
+    return bridge.ctx.get('systemPrompt').assemble(context);
+  };
+  bridge.ctx.on('system-prompt/assemble', afterSetUp, { prepend: true });
 }
 
 /** May be called again: what a supervisor gave before is taken back if its answer has changed. */
-export async function setUp(bridge, watch, signal) {
+export function setUp(bridge, watch, signal) {
+  const earlier = watch.setUp;
+  const done = Promise.resolve(earlier).then(async () => {
+    await askAndEquip(bridge, watch, signal);
+    if (watch.setUp === done) watch.settingUpAgain = undefined;
+  });
+  watch.setUp = done;
+  if (earlier) watch.settingUpAgain = done;
+  return done;
+}
+
+async function askAndEquip(bridge, watch, signal) {
   try {
-    const setups = await bridge.ask(watch, 'setup', {}, signal);
+    const preset = bridge.ctx.get('agentPresets')?.composedPreset(watch.agent.ctx);
+    const setups = await bridge.ask(watch, 'setup', { preset }, signal);
     watch.given ??= new Map();
     for (const [supervisor, given] of watch.given) {
       if (given.text === JSON.stringify(setups[supervisor])) continue;
