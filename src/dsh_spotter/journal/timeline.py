@@ -15,12 +15,17 @@ _ENTRIES = f"""
             SELECT json_extract(later.data, '$.approval') FROM rows AS later
             WHERE later.session = rows.session AND later.id > rows.id
                 AND later.call = rows.call AND later.kind = 'outcome' LIMIT 1
+        ) END,
+        CASE json_extract(data, '$.basis') WHEN 'verdict' THEN (
+            SELECT json_extract(earlier.data, '$.riskLevel') FROM rows AS earlier
+            WHERE earlier.session = rows.session AND earlier.id < rows.id
+                AND earlier.call = rows.call AND earlier.kind = 'verdict' ORDER BY earlier.id DESC LIMIT 1
         ) END
     FROM rows WHERE {_OF_SESSION} AND kind IN (SELECT value FROM json_each(:kinds))
     ORDER BY id DESC LIMIT :limit
 """
 _TOTALS = f"""
-    SELECT count(DISTINCT CASE kind WHEN 'route' THEN session || call END),
+    SELECT count(DISTINCT CASE WHEN kind IN ('route', 'deny', 'ask', 'refuse') THEN session || call END),
         count(DISTINCT CASE kind WHEN 'usage' THEN session || call END),
         total(CASE kind WHEN 'usage' THEN json_extract(data, '$.tokens') END)
     FROM rows WHERE {_OF_SESSION}
@@ -30,7 +35,7 @@ _TOTALS = f"""
 @dataclass(frozen=True, slots=True)
 class Timeline:
     entries: list[dict[str, Any]] = field(default_factory=list)
-    """Rows, newest first, each with an `id` and, where the human was asked, their `answer`."""
+    """Rows, newest first, each with an `id`, the human's `answer` if any, and a verdict's `risk`."""
     more: bool = False
     calls: int = 0
     consulted: int = 0
@@ -45,9 +50,9 @@ def timeline(store: Store, session: str, kinds: Sequence[str], limit: int) -> Ti
     wanted = {"session": session, "kinds": json.dumps(kinds), "limit": limit + 1}
     with store.connection() as db:
         entries = []
-        for id, *columns, data, answer in db.execute(_ENTRIES, wanted):
+        for id, *columns, data, answer, risk in db.execute(_ENTRIES, wanted):
             at, own, root, seq, root_seq, supervisor, kind, call = columns
             row = Row(at, own, root, seq, root_seq, supervisor, kind, call, json.loads(data))
-            entries.append(row.as_json() | {"id": id, "answer": answer})
+            entries.append(row.as_json() | {"id": id, "answer": answer, "risk": risk})
         calls, consulted, tokens = db.execute(_TOTALS, wanted).fetchone()
     return Timeline(entries[:limit], len(entries) > limit, calls, consulted, int(tokens))

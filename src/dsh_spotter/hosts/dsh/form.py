@@ -8,12 +8,14 @@ from pydantic import BaseModel
 from pydantic.alias_generators import to_camel
 
 from dsh_spotter.config.document import ConfigError, Document
-from dsh_spotter.config.edit import Change, StaleConfigError, edit
+from dsh_spotter.config.edit import Change, StaleConfigError, edit, preview
 from dsh_spotter.config.schema import Loaded, Schema
 from dsh_spotter.supervisors.team import DEFAULT, Team, TeamSettings, effective_roles
 from dsh_spotter.supervisors.team.settings import RoleSettings
 
 Key = tuple[str, ...]
+
+_NEEDED = "is needed while the advisor is on"
 
 
 def read_form(path: Path, schema: Schema) -> dict[str, Any]:
@@ -48,6 +50,8 @@ def save_form(path: Path, schema: Schema, revision: str, values: Mapping[str, An
         changes = [
             change
             for section in schema.sections
+            # A supervisor that was installed after the page read the file is not in the form.
+            if _at(values, section.key) is not None
             for change in _changes(
                 section.key,
                 loaded.settings[section.owner],
@@ -55,8 +59,13 @@ def save_form(path: Path, schema: Schema, revision: str, values: Mapping[str, An
                 _at(written, section.key),
             )
         ]
-        if any(key[0] == "advisor" for key, _ in changes):
-            _check_advisor(values["advisor"])
+        if any(key[0] == "advisor" for key, _ in changes) and (lacking := _lacking(values["advisor"])):
+            # Whatever else is wrong is told now, and not at the next attempt.
+            try:
+                schema.load(Document.parse(path, preview(document, changes)))
+            except ConfigError as error:
+                lacking |= error.fields
+            raise ConfigError("The advisor needs a provider and a model.", lacking)
         if changes:
             edit(path, schema, changes, revision)
     except StaleConfigError:
@@ -72,12 +81,10 @@ def team_of(loaded: Loaded) -> TeamSettings:
     return team
 
 
-def _check_advisor(advisor: Mapping[str, Any]) -> None:
+def _lacking(advisor: Mapping[str, Any]) -> dict[str, str]:
     # The file may say so, and the advisor then stays off; a form should not let it look switched on.
     missing = [key for key in ("provider", "model") if not str(advisor.get(key) or "").strip()]
-    if advisor.get("enabled") and missing:
-        fields = {f"advisor.{key}": "is needed while the advisor is on" for key in missing}
-        raise ConfigError("The advisor needs a provider and a model.", fields)
+    return {f"advisor.{key}": _NEEDED for key in missing if advisor.get("enabled")}
 
 
 def _changes(key: Key, old: Any, new: Any, written: Any) -> Iterator[Change]:

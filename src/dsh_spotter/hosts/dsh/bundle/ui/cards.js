@@ -9,15 +9,21 @@ const TONES = {
   running: 'success',
   fresh: 'success',
   watching: 'success',
-  settled: 'success',
-  waiting: 'info',
-  reported: 'info',
+  completed: 'success',
+  working: 'info',
   stale: 'warning',
   stuck: 'warning',
   tripped: 'warning',
   blocking: 'danger',
+  failed: 'danger',
 };
-const BODIES = { 'todo-guard': Todos, 'auto-review': Review, advisor: Advisor, team: Team };
+const BODIES = {
+  'todo-guard': Todos,
+  'loop-guard': Loops,
+  'auto-review': Review,
+  advisor: Advisor,
+  team: Team,
+};
 
 export function Cards({ status: { spotter: _, ...statuses }, command }) {
   const card = ([name, status]) => h(Boundary, { key: name }, h(Card, { name, status, command }));
@@ -65,7 +71,7 @@ function Meter({ name, value, max, warn = max * 0.7 }) {
     { className: 'spotter-meter', role: 'meter', 'aria-label': t(name), ...range, 'data-tone': tone },
     h('span', null, t(name)),
     h('span', null, `${number(value)} / ${number(max)}`),
-    h('i', { style: { '--used': `${Math.min(100, (100 * value) / max)}%` } }),
+    h('i', { style: { '--used': `${value >= max ? 100 : (100 * value) / max}%` } }),
   );
 }
 
@@ -80,6 +86,10 @@ function Todos({ open, total, calls, reminderAfterCalls, blockAfterCalls }) {
     line(t('todos.open', { n: open, max: total })),
     meters(h(Meter, { name: 'todos.calls', value: calls, max: blockAfterCalls, warn: reminderAfterCalls })),
   );
+}
+
+function Loops({ notes, maxNotesPerPrompt }) {
+  return notes > 0 && line(t('loops.notes', { n: notes, max: maxNotesPerPrompt }));
 }
 
 function Review({ counts, budgets, breaker, idleRules }) {
@@ -97,28 +107,38 @@ function Review({ counts, budgets, breaker, idleRules }) {
   );
 }
 
-function Advisor({ model, reviews, notes, tokens, maxTokens }) {
+/** Each row is `{key, name, about, state, tone}`. */
+function Ledger({ rows }) {
+  const row = ({ key, name, about, state, tone }) =>
+    h(
+      'li',
+      { key },
+      h('b', null, printable(name)),
+      h('span', null, printable(about)),
+      h(State, { state, tone }),
+    );
+  return rows.length > 0 && h('ul', { className: 'spotter-ledger' }, rows.map(row));
+}
+
+function Advisor({ model, reviews, notes, tokens, maxTokens, advisors: [_, ...roster] }) {
+  const rows = roster.map(({ name, model, state }) => {
+    return { key: name, name, about: model, state, tone: TONES[state] ?? 'danger' };
+  });
   return h(
     'div',
     null,
     line(`${printable(model)} · ${t('advisor.counts', { reviews, notes })}`),
     meters(h(Meter, { name: 'advisor.tokens', value: tokens, max: maxTokens })),
+    h(Ledger, { rows }),
   );
 }
 
-function Team({ name, children }) {
-  const row = ({ id, role, description, state }) =>
-    h(
-      'li',
-      { key: id },
-      h('b', null, printable(role)),
-      h('span', null, printable(description)),
-      h(State, { state, tone: state === 'running' ? 'info' : TONES[state] }),
-    );
-  return h(
-    'div',
-    null,
-    line(printable(name)),
-    children.length > 0 && h('ul', { className: 'spotter-ledger' }, children.map(row)),
-  );
+function Team({ configuration, name, children }) {
+  const rows = children.map(({ id, role, description, state, reason }) => {
+    // "Settled" alone would show a child that failed as one that is done.
+    const tone = reason ? (TONES[reason] ?? 'warning') : 'info';
+    return { key: id, name: role, about: description, state: reason ?? state, tone };
+  });
+  const shown = configuration === 'default' ? t('team.builtIn') : printable(name);
+  return h('div', null, line(t('team.named', { name: shown })), h(Ledger, { rows }));
 }

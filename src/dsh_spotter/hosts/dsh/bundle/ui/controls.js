@@ -30,7 +30,6 @@ export function Select({ value, options, onChange, ...aria }) {
     selectedId: String(index),
     align: 'end',
     portal: true,
-    autoFocus: true,
     onClose: () => setOpen(false),
     onSelect: (id) => {
       button.current.focus({ preventScroll: true });

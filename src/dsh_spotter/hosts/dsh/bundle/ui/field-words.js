@@ -13,6 +13,12 @@ export const FIELD_WORDS = {
   ],
 
   loopGuard: ['Loop guard', '循环守卫', '发现智能体原地打转时提醒它，不调用模型。'],
+  'loopGuard.repeats': ['Repeats', '重复次数', '在毫无改动的情况下，同一调用得到相同结果多少次算作循环。'],
+  'loopGuard.maxNotesPerPrompt': [
+    'Notes per prompt',
+    '每条指令的提醒上限',
+    '你每发一条指令，最多提醒多少次。',
+  ],
 
   autoReview: ['Auto-review', '自动审查', '由第二个模型答复审批请求，并检查有风险的调用。'],
   'autoReview.scope': [

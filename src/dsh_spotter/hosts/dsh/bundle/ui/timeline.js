@@ -8,22 +8,17 @@ const TONES = {
   approve: 'success',
   ask: 'warning',
   refuse: 'danger',
-  failure: 'danger',
   quarantined: 'danger',
-  undelivered: 'warning',
 };
 const LEVEL_TONES = { info: 'neutral', warning: 'warning', error: 'danger' };
 
 export function Timeline({ entries, more, session, denials, approve, showMore }) {
   const entry = (row) => {
-    const denial = row.kind === 'deny' && denials.find(({ call }) => call === row.call);
+    const denial = ['deny', 'refuse'].includes(row.kind) && denials.find(({ call }) => call === row.call);
     const answer = row.answer && tOr(`answer.${row.answer}`);
-    const text = [row.text, row.reason, row.cause].filter(Boolean).join('\n');
-    const facts = [
-      row.session !== session && t('child'),
-      row.riskLevel && tOr(`risk.${row.riskLevel}`),
-      clock(row.at),
-    ];
+    // `why` is the reviewer's own reason, without the instructions that the agent got with it.
+    const text = [row.text, row.why ?? row.reason].filter(Boolean).join('\n');
+    const facts = [row.session !== session && t('child'), row.risk && tOr(`risk.${row.risk}`), clock(row.at)];
     const aside = facts.filter(Boolean).join(' · ');
     return h(
       Entry,
