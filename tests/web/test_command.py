@@ -2,20 +2,15 @@
 
 import signal
 
-from playwright.sync_api import expect
-from support.web import Web, chromium, prompt
+from support.web import Web
 from support.world import todo_write, wait_for
 
 from dsh_spotter.testing import say
 
 
-def test_it_serves_a_supervised_ui_and_leaves_nothing_running(world, model):
-    model.agent.play([todo_write("pending"), say("Done."), todo_write("completed"), say("Reconciled.")])
+def test_it_serves_a_supervised_ui_and_leaves_nothing_running(world, browser):
     web = Web(world)
-    with chromium() as browser:
-        page = web.open(browser)
-        prompt(page)
-        expect(page.get_by_text("Reconciled.")).to_be_visible()
+    web.open(browser).run([todo_write("pending"), say("Done."), todo_write("completed"), say("Reconciled.")])
     assert web.output.count("\n") == 1, "the host has nothing to warn of"
     web.process.send_signal(signal.SIGHUP)
     web.process.wait(30)
