@@ -18,7 +18,7 @@ from dsh_spotter.config.document import Document
 from dsh_spotter.config.home import write_atomically
 from support.world import WEB_OFFLINE_ROWS, wait_for
 
-PATIENCE_MS = int(os.environ.get("SPOTTER_TEST_PATIENCE_MS", 60_000))
+PATIENCE_MS = 60_000
 COMPOSER = "[data-composer-input][contenteditable=true]"
 _BROWSERS = (
     "chromium",

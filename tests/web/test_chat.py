@@ -4,6 +4,7 @@ import re
 
 from playwright.sync_api import expect
 from support.advice import ON, SILENCE, note
+from support.team_scripts import program
 from support.verdicts import DENY, RISKY_ALLOW
 from support.world import ESCALATE, bash, todo_write
 
@@ -43,6 +44,14 @@ def test_notes_reminders_and_denials_show_where_they_happened_and_outlast_a_relo
     check()
     ui.load()
     check()
+
+
+def test_a_denial_that_a_program_swallows_shows_once(ui):
+    ui.model.reviewer.play(say(DENY))
+    ui.pick_preset("PTC mode")
+    code = "try { await tools.bash({command: 'git reset --hard', description: 'Reset'}); } catch {} return 1;"
+    ui.run([program(code), say("Done.")])
+    expect(ui.chat).to_have_text([re.compile("Denied.*bash git reset --hard.*Nobody asked for this")])
 
 
 def test_a_healthy_run_shows_nothing_even_if_its_output_poses_as_a_note(ui):

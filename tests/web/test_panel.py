@@ -9,7 +9,7 @@ from support.team_scripts import after, delegate, playing
 from support.verdicts import ALLOW, DENY
 from support.world import ESCALATE, bash, todo_write
 
-from dsh_spotter.testing import Reply, call, say
+from dsh_spotter.testing import Reply, call, calls, say
 
 
 def meter(ui, name):
@@ -66,6 +66,16 @@ def test_budgets_breaker_todos_and_tokens_follow_a_running_turn(ui):
     expect(tokens).to_have_text(f"{sum(spent):,}")
     finish.set()
     ui.hear("Done.")
+
+
+def test_a_long_timeline_comes_in_pages_and_a_never_rule_has_no_approve(ui):
+    ui.configure(autoReview={"toolsPolicy": {"overrides": {"glob": "never"}}})
+    ui.run([calls(*(call("glob", pattern=f"*.{n}") for n in range(51))), say("Done.")])
+    ui.open_panel()
+    expect(ui.timeline).to_have_count(50)
+    ui.button("Show earlier").click()
+    expect(ui.timeline.last).to_contain_text(re.compile(r"Never allowed.*glob \*\.0"))
+    expect(ui.timeline.get_by_role("button")).to_have_count(0)
 
 
 def test_the_switches_rule_this_session_and_leave_the_file_alone(ui):

@@ -85,10 +85,16 @@ def test_errors_show_beside_their_fields_and_nothing_is_saved(ui):
     ui.fill("todoGuard.reminderAfterCalls", "soon")
     ui.switch("Advisor").click()
     ui.save(INVALID)
-    expect(ui.field("todoGuard.reminderAfterCalls").get_by_role("alert")).to_contain_text("integer")
+    expect(ui.field("todoGuard.reminderAfterCalls").get_by_role("alert")).to_have_text(
+        "Enter a whole number."
+    )
     expect(ui.field("todoGuard.reminderAfterCalls").get_by_role("alert")).to_be_focused()
     for key in ("advisor.provider", "advisor.model"):
         expect(ui.field(key).get_by_role("alert")).to_have_text("The advisor needs this while it is on.")
+
+    ui.fill("todoGuard.reminderAfterCalls", "0")
+    ui.save(INVALID)
+    expect(ui.field("todoGuard.reminderAfterCalls").get_by_role("alert")).to_have_text("Enter 1 or more.")
 
     ui.fill("todoGuard.reminderAfterCalls", "4")
     ui.choose("advisor.provider", "DeepSeek")

@@ -1,6 +1,8 @@
 """Team configurations, in the settings and as agent presets."""
 
+import os
 import re
+import signal
 
 from playwright.sync_api import expect
 from support.web import roles
@@ -53,6 +55,19 @@ def test_the_last_preset_picked_on_a_blank_session_is_the_one_that_counts(ui):
     request = ui.run([say("Hello.")])
     assert not roles(request)
     assert "subagent_fixer" not in request.system
+
+
+def test_a_prompt_that_overtakes_the_pick_still_gets_the_team(ui):
+    ui.model.agent.play(say("Hello."))
+    os.kill(sidecar := ui.world.sidecar(), signal.SIGSTOP)
+    try:
+        ui.pick_preset("Spotter team")
+        ui.prompt()
+        expect(ui.page.get_by_role("button", name="Stop")).to_be_visible()
+    finally:
+        os.kill(sidecar, signal.SIGCONT)
+    ui.hear("Hello.")
+    assert roles(ui.model.agent.requests[0]) == EVERYONE
 
 
 def test_the_default_reaches_new_sessions_and_not_one_that_has_begun(ui):

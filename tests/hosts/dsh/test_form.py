@@ -81,6 +81,13 @@ def test_removing_one_default_server_keeps_the_other(opened):
     assert list(opened().values["team"]["mcpServers"]) == ["context7"]
 
 
+def test_one_tools_policy_is_written_without_those_of_the_default_tools(opened):
+    form = opened()
+    form.values["autoReview"]["toolsPolicy"]["overrides"]["bash"] = "human"
+    form.save()
+    assert form.written["autoReview"] == {"toolsPolicy": {"overrides": {"bash": "human"}}}
+
+
 def test_sections_that_the_form_does_not_hold_are_left_alone(opened):
     form = opened("loopGuard: {repeats: 5}\nplugins:\n  absent: {key: 1}\n")
     before = form.written

@@ -15,6 +15,8 @@ from dsh_spotter.supervisors.team.settings import RoleSettings
 
 Key = tuple[str, ...]
 
+# This map is laid over its default. Written whole, it would name tools that the user never did.
+_OVERLAY = ("autoReview", "toolsPolicy", "overrides")
 _NEEDED = "is needed while the advisor is on"
 
 
@@ -89,6 +91,8 @@ def _lacking(advisor: Mapping[str, Any]) -> dict[str, str]:
 
 def _changes(key: Key, old: Any, new: Any, written: Any) -> Iterator[Change]:
     """The smallest edits that take the value in force to `new`, so that comments and defaults stay."""
+    if key == _OVERLAY:
+        written = written or {}
     if isinstance(old, BaseModel) and isinstance(new, dict):
         dumped = old.model_dump(mode="json")
         for name, field in type(old).model_fields.items():

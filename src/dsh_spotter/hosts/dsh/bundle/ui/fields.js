@@ -5,9 +5,11 @@
 import { Adder, Choices, IconButton, Select, SmallButton, Typed } from './controls.js';
 import { h, primitives, React } from './host.js';
 import { modelFields } from './models.js';
-import { printable, t, tOr } from './speech.js';
+import { printable, problemInWords, t, tOr } from './speech.js';
 
 const PROSE = /(prompt|text|guidance|focus)$/i;
+// This map is laid over its default, whose entries can be changed but not removed.
+const OVERLAY = 'autoReview.toolsPolicy.overrides';
 
 /** `{definitions, errors, models, values}` */
 export const FormContext = React.createContext();
@@ -40,7 +42,7 @@ export function Problem({ path, deep, id }) {
   const { errors } = React.useContext(FormContext);
   const keys = deep ? errorsUnder(errors, path) : [path].filter((key) => key in errors);
   if (!keys.length) return null;
-  const text = keys.map((key) => tOr(`problem.${errors[key]}`, errors[key])).join('\n');
+  const text = keys.map((key) => problemInWords(errors[key])).join('\n');
   return h('div', { id, className: 'spotter-problem', role: 'alert', tabIndex: -1 }, printable(text));
 }
 
@@ -214,11 +216,13 @@ function Entries({ schema, path, word, value, onChange }) {
       label: printable(name),
       value: held,
       onChange: (next) => onChange({ ...value, [name]: next }),
-      extra: h(IconButton, {
-        icon: 'Trash',
-        label: t('removeNamed', { name }),
-        onClick: () => onChange(without(value, name)),
-      }),
+      extra:
+        !(word === OVERLAY && Object.hasOwn(schema.default, name)) &&
+        h(IconButton, {
+          icon: 'Trash',
+          label: t('removeNamed', { name }),
+          onClick: () => onChange(without(value, name)),
+        }),
     });
   const add = (name) => onChange({ ...value, [name]: blank(each, definitions) });
   return h(

@@ -6,6 +6,14 @@ export const NAMESPACE = 'spotter';
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it looks for
 const CONTROLS = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
+const PROBLEMS = {
+  advisor: /^is needed while the advisor is on$/,
+  empty: /^(?:String should have at least 1 character|Field required|must be some text)$/,
+  integer: /^must be a valid integer/,
+  number: /^must be a valid number/,
+  least: /^must be greater than or equal to (\S+)$/,
+  most: /^must be less than or equal to (\S+)$/,
+};
 
 let locale;
 
@@ -27,6 +35,15 @@ export const t = (key, values) => locale.bind(NAMESPACE)(key, values);
 export function tOr(key, fallback) {
   const found = t(key);
   return found === key ? fallback : found;
+}
+
+/** The sidecar's commonest complaints about a value in our own words, and any other as it came. */
+export function problemInWords(text) {
+  for (const [name, pattern] of Object.entries(PROBLEMS)) {
+    const found = pattern.exec(text);
+    if (found) return t(`problem.${name}`, { n: found[1] });
+  }
+  return text;
 }
 
 export const number = (value) => value.toLocaleString(locale.getSnapshot().active);
