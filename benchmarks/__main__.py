@@ -6,7 +6,7 @@ import platform
 import sys
 from pathlib import Path
 
-from benchmarks import loops, overhead, redaction, reviews, routing, scaling
+from benchmarks import loops, overhead, redaction, reviews, routing, scaling, team
 
 parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
 parser.add_argument("names", nargs="*", metavar="NAME", help="the benchmarks to run; all of them by default")
@@ -17,6 +17,7 @@ benchmarks = {
     "overhead": overhead.measure,
     "reviews": reviews.measure,
     "scaling": scaling.measure,
+    "team": team.measure,
     "redaction": lambda: redaction.measure(arguments.data),
 }
 if arguments.data:

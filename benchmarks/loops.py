@@ -1,10 +1,5 @@
-"""How well the loop guard tells failing runs from good ones, and how fast a replay is.
+"""How well the loop guard tells failing runs from good ones, and how fast a replay is."""
 
-Usage: python benchmarks/loops.py DATA, where the folder DATA holds runs.jsonl.gz.
-"""
-
-import argparse
-import hashlib
 import json
 import os
 import subprocess
@@ -12,7 +7,7 @@ import sys
 import tempfile
 import time
 from collections import deque
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from dsh_spotter.hosts.replay.runs import Run, read_runs
@@ -26,7 +21,7 @@ Flags = Mapping[str, int | None]
 def measure(data: Path) -> list[tuple[str, str, str]]:
     file = data / "runs.jsonl.gz"
     runs = list(read_runs(file))
-    reports, seconds = _replay(file)
+    reports, seconds = sorted((_replay(file) for _ in range(5)), key=lambda pair: pair[1])[2]
     ours = {report["id"]: report["firstStuckStep"] for report in reports}
     calls = sum(report["calls"] for report in reports)
 
@@ -36,16 +31,14 @@ def measure(data: Path) -> list[tuple[str, str, str]]:
         )
 
     rows = [
-        ("Unresolved runs flagged", _share(ours, runs, "unresolved"), "at least 28 of 129; aim 40"),
-        ("Resolved runs flagged", _share(ours, runs, "resolved"), "at most 4 of 91; aim 2"),
+        ("unresolved runs flagged", _share(ours, runs, "unresolved"), "at least 28 of 129; aim 40"),
+        ("resolved runs flagged", _share(ours, runs, "resolved"), "at most 4 of 91; aim 2"),
     ]
-    groups: list[tuple[str, Callable[[Run], str]]] = [("from", lambda run: run.source), ("in half", _half)]
-    for label, key in groups:
-        for name in sorted(set(map(key, runs))):
-            rows.append((f"Flagged {label} {name}", both(ours, [r for r in runs if key(r) == name]), ""))
+    for source in sorted({run.source for run in runs}):
+        rows.append((f"flagged from {source}", both(ours, [r for r in runs if r.source == source]), ""))
     for name, rule in [("three identical calls in a row", _in_a_row), ("a plain window", _in_a_window)]:
-        rows.append((f"Baseline: {name}", both({run.id: rule(run) for run in runs}, runs), ""))
-    return [*rows, ("Replay, start-up included", f"{calls / seconds:,.0f} calls a second", "at least 5,000")]
+        rows.append((f"baseline: {name}", both({run.id: rule(run) for run in runs}, runs), ""))
+    return [*rows, ("replay, start-up included", f"{calls / seconds:,.0f} calls a second", "at least 5,000")]
 
 
 def _replay(file: Path) -> tuple[list[dict], float]:
@@ -54,7 +47,7 @@ def _replay(file: Path) -> tuple[list[dict], float]:
         command = [sys.executable, "-m", "dsh_spotter", "replay", "--json", str(file)]
         started = time.perf_counter()
         done = subprocess.run(
-            command, env=os.environ | {"SPOTTER_HOME": home}, stdout=subprocess.PIPE, check=True
+            command, env=os.environ | {"SPOTTER_HOME": home}, capture_output=True, check=True
         )
         seconds = time.perf_counter() - started
     return [json.loads(line) for line in done.stdout.splitlines()], seconds
@@ -67,10 +60,6 @@ def _share(flags: Flags, runs: Sequence[Run], outcome: str) -> str:
 
 def _in_time(run: Run, step: int | None) -> bool:
     return step is not None and sum(bool(later.call) for later in run.steps[step + 1 :]) >= CALLS_TO_COME
-
-
-def _half(run: Run) -> str:
-    return "AB"[int(hashlib.sha1(run.task_id.encode()).hexdigest()[8:16], 16) % 2]
 
 
 def _in_a_row(run: Run) -> int | None:
@@ -90,10 +79,3 @@ def _third(run: Run, window: int, with_result: bool) -> int | None:
             if recent.count(key) >= 3:
                 return index
     return None
-
-
-if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds runs.jsonl.gz")
-    for name, result, target in measure(parser.parse_args().data):
-        print(f"{name}: {result}" + (f" (target: {target})" if target else ""))

@@ -1,4 +1,8 @@
+import re
 import shutil
+from pathlib import Path
+
+README = (Path(__file__).parents[2] / "README.md").read_text()
 
 
 def test_the_demo_needs_no_key_and_no_bubblewrap_and_shows_every_supervisor(world, model):
@@ -22,6 +26,8 @@ def test_the_demo_needs_no_key_and_no_bubblewrap_and_shows_every_supervisor(worl
     ]
     positions = [done.stderr.index(text) for text in expected]
     assert positions == sorted(positions)
+    excerpt = re.search(r"\$ scripts/spotter demo\n(.*?)```", README, re.DOTALL)[1]
+    assert [piece for piece in re.split(" ?… ?|\n", excerpt) if piece not in done.stderr] == []
     assert done.stdout.startswith("The discount is now a percentage")
     assert "unfinished" not in done.stderr
     assert not model.agent.requests

@@ -1,5 +1,7 @@
 import asyncio
+import gc
 import json
+import weakref
 
 import pytest
 from hypothesis import given
@@ -105,6 +107,18 @@ async def test_one_sessions_model_wait_holds_up_no_other_and_can_be_withdrawn(ho
     bridge.send("cancel", {"id": "waiting"})
     await settle()
     assert any(message.get("method") == "cancel" for message in bridge.heard)
+    await bridge.service.shut_down()
+
+
+async def test_a_closed_sessions_state_is_freed(home):
+    bridge = Bridge(home)
+    await bridge.open()
+    await bridge.ask("gate", call("make"), 1)
+    engine = weakref.ref(bridge.service.watches["s"].engine)
+    bridge.send("close", {"session": "s"})
+    await settle()
+    gc.collect()
+    assert engine() is None
     await bridge.service.shut_down()
 
 
