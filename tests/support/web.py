@@ -112,6 +112,7 @@ class Ui:
 
     def load(self):
         self.page.goto(self.web.url)
+        self.page.get_by_role("treeitem", selected=True).wait_for()
         self.page.locator(COMPOSER).wait_for()
 
     def close(self):
@@ -135,7 +136,7 @@ class Ui:
     def new_session(self):
         """On a blank session the button shows no effect to wait for, and may take hold after a prompt."""
         current = self.page.get_by_role("treeitem", selected=True)
-        if not self.button("Choose workspace").count():
+        if not current.filter(has_text="New Session").count():
             self.button("New session").last.click()
         expect(current).to_contain_text("New Session")
         expect(self.button("Choose workspace")).to_be_visible()

@@ -48,6 +48,21 @@ def test_a_draft_copy_asks_only_for_a_name_and_becomes_a_preset_with_that_team(u
     assert roles(ui.run([say("Hello.")])) == EVERYONE - {"oracle", "designer"}
 
 
+def test_a_role_of_your_own_needs_a_prompt_and_then_joins_the_team(ui):
+    ui.open_settings("Team")
+    ui.switch("Team").click()
+    ui.settings.get_by_role("textbox", name="Role name").fill("auditor")
+    ui.page.keyboard.press("Enter")
+    ui.save(re.compile("Not saved"))
+    expect(ui.settings.get_by_role("alert")).to_have_text("A role of your own needs a prompt.")
+    ui.fill("team.roles.auditor.prompt", "You audit.")
+    ui.choose("team.roles.auditor.effort", "low")
+    ui.save()
+    assert ui.config()["team"]["roles"] == {"auditor": {"prompt": "You audit.", "effort": "low"}}
+    ui.close_settings()
+    assert roles(ui.run([say("Hello.")])) == EVERYONE | {"auditor"}
+
+
 def test_the_last_preset_picked_on_a_blank_session_is_the_one_that_counts(ui):
     ui.configure(team={"configurations": SMALL})
     ui.pick_preset("Spotter team · Small")
@@ -73,7 +88,9 @@ def test_a_prompt_that_overtakes_the_pick_still_gets_the_team(ui):
 def test_the_default_reaches_new_sessions_and_not_one_that_has_begun(ui):
     ui.configure(team={"configurations": SMALL})
     show(ui, "Small")
-    ui.button("Set as default").click()
+    ui.button("Set as default").press("Enter")
+    expect(ui.button("Set as default")).to_be_disabled()
+    expect(ui.button("Set as default")).to_be_focused()
     ui.save()
     ui.close_settings()
     assert roles(ui.run([say("First.")])) == EVERYONE - {"oracle"}

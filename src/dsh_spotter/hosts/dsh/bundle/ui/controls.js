@@ -1,6 +1,6 @@
 // The form's inputs. Each takes `{value, onChange}` and the ARIA attributes of its row.
 import { h, primitives, React } from './host.js';
-import { printable } from './speech.js';
+import { printable, t } from './speech.js';
 
 export const same = (a, b) => JSON.stringify(a) === JSON.stringify(b);
 
@@ -63,7 +63,8 @@ export function Choices({ value, options, onChange, 'aria-invalid': _, ...aria }
       checked: value.includes(option),
       onChange: (on) => onChange(options.filter((other) => (other === option ? on : value.includes(other)))),
     });
-  return h('div', { ...aria, role: 'group', className: 'spotter-choices' }, options.map(box));
+  const boxes = options.length ? options.map(box) : h('span', { className: 'spotter-help' }, t('noChoices'));
+  return h('div', { ...aria, role: 'group', className: 'spotter-choices' }, boxes);
 }
 
 export function IconButton({ icon, label, ...attributes }) {
@@ -74,8 +75,10 @@ export function IconButton({ icon, label, ...attributes }) {
   );
 }
 
-export function SmallButton({ label, ...attributes }) {
-  return h(primitives.Button, { variant: 'outline', size: 'sm', ...attributes }, label);
+/** It is never truly disabled, which would drop the focus of someone who has just pressed it. */
+export function SmallButton({ label, disabled = false, onClick }) {
+  const state = { 'aria-disabled': disabled, onClick: disabled ? undefined : onClick };
+  return h(primitives.Button, { variant: 'outline', size: 'sm', ...state }, label);
 }
 
 /** A titled block that opens. `control` stays in reach while it is shut; a `fault` inside opens it. */

@@ -154,6 +154,6 @@ export const FIELD_WORDS = {
   'team.roles.deny': ['Denied tools', '禁用的工具', '该角色不得使用的工具。'],
   'team.roles.mcps': ['MCP servers', 'MCP 服务器', '该角色可用的服务器。默认只有 librarian 可用全部。'],
   'team.roles.readOnly': ['Read-only', '只读', '该角色是否在只读沙箱中运行。'],
-  'team.roles.prompt': ['Persona', '角色提示词', '替换内置的提示词。自定义角色必须填写。'],
+  'team.roles.prompt': ['Prompt', '角色提示词', '替换内置的提示词。自定义角色必须填写。'],
   'team.roles.description': ['When to use it', '何时使用', '一句话告诉智能体何时使用该角色。'],
 };

@@ -8,6 +8,7 @@ export const NAMESPACE = 'spotter';
 const CONTROLS = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
 const PROBLEMS = {
   advisor: /^is needed while the advisor is on$/,
+  role: /^a role of your own needs a prompt/,
   empty: /^(?:String should have at least 1 character|Field required|must be some text)$/,
   integer: /^must be a valid integer/,
   number: /^must be a valid number/,

@@ -1,5 +1,6 @@
 // A session's notes and verdicts from the journal, newest first.
-import { h, primitives } from './host.js';
+import { SmallButton } from './controls.js';
+import { h } from './host.js';
 import { describeDenial, describeNote, Entry, supervisorName } from './parts.js';
 import { clock, t, tOr } from './speech.js';
 
@@ -34,7 +35,7 @@ export function Timeline({ entries, more, session, denials, approve, showMore })
     entries.length
       ? h('ol', null, entries.map(entry))
       : h('p', { className: 'spotter-quiet' }, t('timeline.empty')),
-    more && h(primitives.Button, { variant: 'outline', size: 'sm', onClick: showMore }, t('timeline.more')),
+    more && h(SmallButton, { label: t('timeline.more'), onClick: showMore }),
   );
 }
 
@@ -46,17 +47,10 @@ function describe({ kind, tag, supervisor, level }) {
 }
 
 function Approve({ approved, approve }) {
-  // Not `disabled`, which would drop the focus of someone who has just pressed it.
-  const button = {
-    variant: 'outline',
-    size: 'sm',
-    'aria-disabled': approved,
-    onClick: approved ? undefined : approve,
-  };
   return h(
     'div',
     { className: 'spotter-approve' },
-    h(primitives.Button, button, t(approved ? 'approved' : 'approve')),
+    h(SmallButton, { label: t(approved ? 'approved' : 'approve'), disabled: approved, onClick: approve }),
     approved && h('span', { className: 'spotter-quiet', role: 'status' }, t('approved.next')),
   );
 }
