@@ -59,6 +59,8 @@ LOOPS = {
     "a silent command": ([bash("mkdir out", "(no output)")] * 9, 4, "repeat"),
     "a script that mentions sleep": ([bash("python <<E\nsleep 1\nE", FAILS)] * 9, 3, "repeat"),
     "an edit that does not apply": ([step("edit", "Error: no match", True, old_string="x")] * 9, 3, "repeat"),
+    "a flag turns watching off": ([bash("npm test -- --watch=false", FAILS)] * 9, 3, "repeat"),
+    "a build shows its own log": ([bash("make > b.log; tail b.log", "no rule for all")] * 9, 3, "repeat"),
     "two calls alternate": ([bash("rm -f out", "(no output)"), bash("ls", "a")] * 9, 6, "cycle"),
     "an edit and its reverse": ([edit("a", "b"), edit("b", "a")] * 5, 4, "undo"),
     "two versions of a file": ([write("a"), write("b")] * 5, 5, "undo"),
@@ -106,7 +108,30 @@ def test_timings_addresses_and_scratch_names_do_not_make_a_result_new(noise):
     assert first([bash("make", f"broken {noise.format(n=n)}") for n in range(1, 9)])[0] == 3
 
 
+@pytest.mark.parametrize(
+    "noise",
+    [
+        "_logs/2031-01-01T10_00_0{n}_12{n}Z-debug-0.log",
+        "duration_ms: 4{n}.25",
+        "(node:41{n})",
+        "Randomized with seed 3{n}",
+        "Time: 00:00.01{n}",
+        "connection from port 5123{n}",
+    ],
+)
+def test_ids_seeds_and_measurements_do_not_make_a_failure_new(noise):
+    assert first([bash("make", f"{noise.format(n=n)}\n{FAILS}") for n in range(1, 9)])[0] == 3
+
+
 HEALTHY = {
+    "a bisection": rounds(30, lambda n: [bash("git bisect bad", f"{30 - n} revisions left"), TEST]),
+    "stepping back": rounds(30, lambda n: [bash("git checkout HEAD~1", f"HEAD is now at c{n}"), TEST]),
+    "a fixer that leaves errors": rounds(
+        30, lambda n: [bash("ruff check --fix", f"{n} fixed\n[exit code: 1]"), TEST]
+    ),
+    "a service is polled": [bash("curl localhost/job", '{"status":"processing"}')] * 30,
+    "a log is read again": [read("build.log", "compiling")] * 30,
+    "a denied call is retried": [step("bash", "Error: [auto-review] No.", True, command="make")] * 30,
     "tests fail alike after each edit": rounds(30, lambda n: [edit(f"v{n}", f"v{n + 1}"), TEST]),
     "tests pass after each edit": rounds(30, lambda n: [write(f"v{n}"), bash("pytest", "9 passed")]),
     "the shell edits": rounds(30, lambda n: [bash(f"sed -i s/v{n}/w/ a.py"), TEST]),

@@ -58,13 +58,15 @@ def summarise(call: Call, result: Result) -> Attempt:
     command = signs.Command(_ends(call.command or "", _SCANNED_CHARS) if shell else "")
     wording = _wording(call)
     output = _ends(result.text, _COMPARED_CHARS)
-    digest = hash((signs.steady(output) if opaque else output, result.failed))
+    compared = signs.steady(output) if opaque else output
+    digest = hash((signs.without_serials(compared) if result.failed else compared, result.failed))
 
     lines = signs.lines_of(output[-_SCANNED_CHARS:])
     # A pipe hides the exit code, so a command's last lines count anyway. A shown file's do not.
     searched = lines if result.failed else lines[-3:] if not command.only_looks else []
     errors = [line for line in searched if signs.names_error(line)]
     error = errors[-1] if errors else lines[-1] if result.failed and lines else None
+    watching = command.watches or signs.under_way(call.tool, output) if opaque else _reads_a_log(call)
     return Attempt(
         call=hash((call.tool, call.cwd, call.path, wording)),
         result=digest,
@@ -79,7 +81,7 @@ def summarise(call: Call, result: Result) -> Attempt:
         effect=_effect(call, result, command, bool(error)),
         edit=None if result.failed else _edit(call),
         discards=command.discards and not result.failed,
-        polls=opaque and not error and (command.watches or signs.under_way(call.tool, output)),
+        polls=watching and not error,
         waits=command.waits or call.kind is ToolKind.COORDINATE,
     )
 
@@ -92,6 +94,10 @@ def _effect(call: Call, result: Result, command: signs.Command, erred: bool) -> 
     if erred or result.failed or (call.kind is ToolKind.SHELL and command.only_looks):
         return Effect.NONE
     return Effect.MAYBE
+
+
+def _reads_a_log(call: Call) -> bool:
+    return call.kind is ToolKind.READ and signs.is_log(call.path or "")
 
 
 def _edit(call: Call) -> Edit | None:

@@ -2,9 +2,10 @@
 
 One idea underlies them: doing a thing again is reasonable if something has changed since. So a call
 is compared only with those made after the latest wait or new change. A change that was already
-made within the window is not new, and excuses nothing.
+made within the window, with the same result, is not new, and excuses nothing.
 """
 
+import re
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ _VARIANTS = 3
 _LONGEST_CYCLE = 6
 _QUOTE_CHARS = 120
 _REDACTED_CHARS = 2_000
+_OUR_DENIAL = re.compile(r"(?:Error: )?\[(?:todo-guard|auto-review[a-z-]*|team|spotter)\] ")
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,8 +50,11 @@ class StuckDetector:
         # A program is judged by the calls that it makes.
         if call.kind in (ToolKind.TODO, ToolKind.PROGRAM):
             return None
+        # A denial has told the agent what to do instead, and the retry that it asks for is no loop.
+        if result.is_error and _OUR_DENIAL.match(result.text):
+            return None
         latest = summarise(call, result)
-        again = any(latest.call == old.call for old in self._recent)
+        again = any(_same(latest, old) for old in self._recent)
         self._recent.append(latest)
         self._news.append(Effect.SURE if latest.waits else Effect.NONE if again else latest.effect)
         if latest.waits or latest.polls:

@@ -10,14 +10,17 @@ _QUOTED = re.compile(r"""'[^']*'|"[^"]*"|\d?>&\d|\\.""")
 _HEREDOC = re.compile(r"<<-? *\\?['\"]?(\w+)['\"]?(.*)\n(?s:.*?)(?:^\s*?\1$|\Z)", re.MULTILINE)
 _PREFIX = r"^[ (]*+(?:(?:do|then|while|until|sudo|xargs|timeout \w+|\w+=\S*) +)*+"
 
-_WAITS = re.compile(rf"{_PREFIX}(?:sleep|wait|watch|Start-Sleep)(?!\S)| --(?:wait|watch)\b", re.MULTILINE)
+_WAITS = re.compile(
+    rf"{_PREFIX}(?:sleep|wait|watch|Start-Sleep)(?!\S)| --(?:wait|watch)\b(?!=false)", re.MULTILINE
+)
 _WATCHES = re.compile(
     rf"{_PREFIX}(?:ps|pgrep|jobs|squeue|qstat|journalctl|(?:tail|cat) .*\.(?:log|out)|gh (?:run|pr checks)"
     r"|(?:docker|docker compose|kubectl|systemctl) (?:get|logs|ps|rollout|status))\b",
     re.MULTILINE,
 )
 _WRITES = re.compile(
-    rf">(?!>| */dev/)|{_PREFIX}(?:(?:sed|perl) (?:.* )?-[a-zA-Z]*i|(?:tee|cp|mv|rm|ln|chmod|patch) "
+    rf">(?!>| */dev/)| --(?:fix|write)\b"
+    rf"|{_PREFIX}(?:(?:sed|perl) (?:.* )?-[a-zA-Z]*i|(?:tee|cp|mv|rm|ln|chmod|patch) "
     r"|git (?:apply|checkout|commit|merge|pull|rebase|reset|restore|revert|stash|switch)\b)",
     re.MULTILINE,
 )
@@ -28,7 +31,10 @@ _LOOKS = re.compile(
     r"|tail|tree|true|uniq|wc|which|xxd|git (?:blame|diff|grep|log|show|status))(?: |$))"
 )
 
-_UNDER_WAY = re.compile(r"\b(?:running|pending|queued|waiting|starting|in.progress)\b(?! \w)", re.IGNORECASE)
+_UNDER_WAY = re.compile(
+    r"\b(?:running|pending|queued|waiting|starting|processing|in.progress|not (?:yet|ready))\b(?! \w)",
+    re.IGNORECASE,
+)
 _WATCHING_TOOL = re.compile(r"(?:^|_)(?:jobs?|logs?|poll|status|terminal|wait)(?:_|$)")
 _ERROR = re.compile(
     r"(?:Error|Exception|ERROR|error|Failure|fatal|panic)(?::|\[|$)|^Error\b|\bFAIL(?:ED)?\b"
@@ -43,6 +49,8 @@ _NOISE = re.compile(
     re.VERBOSE,
 )
 _SCRATCH = re.compile(r"/(?:tmp\.?\w{6,10}|pytest-\d+|go-build\d+)\b")
+_SERIAL = re.compile(r"\d{4,}+[\d_:.TZ-]*+|\d++\.\d++|\b(?:pid|PID|node|seed)\W{1,3}\d+")
+_LOG = re.compile(r"\.(?:log|out)\Z")
 _FRAMING = re.compile(r"\[exit code: \d+\]|\[stderr\]|\(no output\)")
 
 
@@ -55,9 +63,9 @@ class Command:
         parts = _SEPARATOR.split(_QUOTED.sub("", _HEREDOC.sub(r"\2", text) if "<<" in text else text))
         outline = "\n".join(parts)
         self.waits = bool(_WAITS.search(outline))
-        self.watches = bool(_WATCHES.search(outline))
-        """It asks after a process, a job or a log."""
         self.writes = bool(_WRITES.search(outline) or _SCRIPT_WRITES.search(text))
+        self.watches = not self.writes and bool(_WATCHES.search(outline))
+        """It asks after a process, a job or a log, and does not write one."""
         self.discards = self.writes and bool(_DISCARDS.search(outline))
         """It throws away uncommitted edits."""
         self.only_looks = not self.writes and all(map(_LOOKS.match, parts))
@@ -71,6 +79,15 @@ def under_way(tool: str, output: str) -> bool:
 def steady(output: str) -> str:
     """The output without what differs from one run of a command to the next."""
     return " ".join(_SCRATCH.sub("/#", _NOISE.sub("#", output)).split())
+
+
+def without_serials(output: str) -> str:
+    """A failure less its process ids, seeds and measurements. Small counts stay: they may show progress."""
+    return _SERIAL.sub("#", output)
+
+
+def is_log(path: str) -> bool:
+    return bool(_LOG.search(path))
 
 
 def lines_of(output: str) -> list[str]:

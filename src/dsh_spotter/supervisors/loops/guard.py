@@ -1,6 +1,5 @@
 """The loop guard: say once that the agent is stuck, and wait longer each time before saying so again."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -18,7 +17,6 @@ _FIRST_PAUSE = 10
 _PAUSE_AFTER_HOST = 5
 _STUCK_FOR = 5
 """Calls with no pattern after which the status stops saying that the agent is stuck."""
-_OUR_DENIAL = re.compile(r"(?:Error: )?\[(?:todo-guard|auto-review[a-z-]*|team|spotter)\] ")
 
 
 @dataclass(slots=True)
@@ -82,9 +80,6 @@ class LoopGuard(Supervisor[LoopSettings]):
     def _see(self, call: ev.Call, result: ev.Result) -> None:
         now = self._now
         now.pause = max(0, now.pause - 1)
-        # A denial has told the agent what to do instead, and the retry that it asks for is no loop.
-        if result.is_error and _OUR_DENIAL.match(result.text):
-            return
         now.detector.repeats = self.settings.repeats
         now.calls_since += 1
         if stuck := now.detector.see(call, result):
