@@ -140,6 +140,15 @@ def test_uninstall_gives_back_every_byte_and_keeps_the_config(cli, folder, home,
     assert "is not installed" in cli(*UNINSTALL).stdout
 
 
+def test_the_users_own_row_for_spotter_is_kept(cli, folder):
+    add(folder, "- {id: spotter, disabled: true}\n")
+    before = snapshot(folder)
+    assert "is not installed" in cli(*UNINSTALL).stdout
+    cli(*INSTALL)
+    cli(*UNINSTALL)
+    assert snapshot(folder) == before
+
+
 def test_what_the_user_changed_in_between_survives_uninstall(cli, folder):
     cli(*INSTALL)
     file, manifest = folder / "cordis.patch.yml", json.loads((folder / "package.json").read_text())

@@ -115,7 +115,7 @@ def test_slims_presets_become_team_configurations(run, old, file):
     assert team["mcpServers"]["docs"] == {"command": "docs-mcp", "args": ["-q"], "env": {"PIN": "hunter2"}}
     assert {key.removeprefix("oh-my-dsh-slim.") for key in left} == {
         *("presets.Big Jobs.fixer.tools", "presets.Big Jobs.observer.enabled"),
-        *("presets.cheap.orchestrator.model", "webFetch"),
+        *("presets.cheap.orchestrator.model", "webFetch", "mcpServers.docs.transport"),
     }
     assert "hunter2" not in output
 
@@ -199,10 +199,11 @@ def test_a_later_row_replaces_an_earlier_ones_config(run, old):
     assert run()[0] == {"todoGuard": {"reminderAfterCalls": 2}}
 
 
-def test_a_disabled_plugin_does_not_disable_spotter(run, old):
-    make_profile(old, patch="- {id: todo-freshness-guard, disabled: true}")
+@pytest.mark.parametrize("id", ["todo-freshness-guard", "auto-review", "advisor"])
+def test_a_disabled_plugin_changes_no_setting(run, old, id):
+    make_profile(old, patch=f"- {{id: {id}, disabled: true, config: {{enabled: true}}}}")
     config, left, _ = run()
-    assert (config, list(left)) == ({}, ["todo-freshness-guard.disabled"])
+    assert (config, list(left)) == ({}, [id])
 
 
 def test_a_configuration_saved_as_an_agent_preset_is_named(run, old):
@@ -232,7 +233,9 @@ def test_a_server_that_cannot_be_carried_takes_only_its_users_with_it(run, old):
     (old / "oh-my-dsh-slim.json").write_text(json.dumps(slim))
     config, left, _ = run()
     assert config["team"]["roles"] == {"librarian": {"maxTokens": 9}}
-    assert list(left) == ["oh-my-dsh-slim.mcpServers.odd.url", "oh-my-dsh-slim.roles.librarian.mcps"]
+    assert [key.removeprefix("oh-my-dsh-slim.") for key in left] == [
+        *("mcpServers.odd.transport", "mcpServers.odd.url", "roles.librarian.mcps"),
+    ]
 
 
 @pytest.mark.parametrize(

@@ -77,8 +77,10 @@ def uninstall(profile: Profile, find_dsh: Callable[[], Dsh], *, purge: bool = Fa
             presets.clear_default(shared)
         patch = Patch(cleared.path, cleared.text)
         _remove_repair(patch)
-        for index in patch.find(ROW):
-            patch.remove(index)
+        # The Plugins page writes such a row. One from before the install is the user's own.
+        if not before.get("had_row", True):
+            for index in patch.find(ROW):
+                patch.remove(index)
         if purge:
             presets.remove_stand_ins(patch)
         elif profile.is_web:
@@ -166,7 +168,8 @@ def _remove_repair(patch: Patch, id: str | None = None) -> None:
 def _remember(profile: Profile) -> None:
     if not (file := profile.folder / UNDO_FILE).exists():
         absent = [name for name in (*_FOLDERS, PATCH_FILE) if not (profile.folder / name).exists()]
-        write_atomically(file, json.dumps({"manifest": read_text(profile.manifest_file), "absent": absent}))
+        before = {"manifest": read_text(profile.manifest_file), "absent": absent}
+        write_atomically(file, json.dumps(before | {"had_row": bool(profile.patch().find(ROW))}))
 
 
 def _recall(profile: Profile) -> dict[str, Any]:

@@ -40,8 +40,9 @@ Found = Iterator[Setting | Left]
 def translate(source: Source) -> Found:
     file, old = source.file, (source.plugin,)
     if source.disabled:
-        yield Left(file, (*old, "disabled"), "turning the plugin off does not turn Spotter's supervisor off")
-    if not isinstance(source.config, dict | None):
+        # Carried over, its settings would switch the advisor on, or narrow what auto-review covers.
+        yield Left(file, old, "the plugin is disabled; to carry its settings over, enable it first")
+    elif not isinstance(source.config, dict | None):
         yield Left(file, old, "it is not a section of keys")
     elif source.plugin == SLIM:
         yield from _Slim(file, source.config or {}).translate()
@@ -122,7 +123,9 @@ class _Slim:
             if name not in servers:
                 yield self._setting(("mcpServers",), ("mcpServers", name, "url"), server.url)
         for key, value in leaves(servers, ("mcpServers",)):
-            if key[2:] != ("transport",):  # Spotter tells it from `url` or `command`.
+            if key[2:] == ("transport",):
+                yield self._left(key, "Spotter tells it from `url` or `command`")
+            else:
                 yield self._setting(key, key, value)
 
     def _setting(self, old: Key, new: Key, value: Any) -> Setting:

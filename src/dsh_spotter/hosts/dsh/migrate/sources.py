@@ -72,4 +72,4 @@ def _rows(file: Path) -> Iterator[Source]:
     patch = Patch(file, text)
     for id in (*_ROWS, *_MODEL_ROWS):
         if (entry := patch.entry(id)) and entry.get("name") != _OTHER_AUTO_REVIEW:
-            yield Source(file, id, entry.get("config"), bool(entry.get("disabled")))
+            yield Source(file, id, entry.get("config"), entry.get("disabled") is True)
