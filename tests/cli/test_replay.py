@@ -162,6 +162,13 @@ def test_a_file_with_no_run_fails_and_the_others_are_still_read(cli, save, lines
     assert len(reports(result)) == 1
 
 
+def test_a_log_of_another_version_is_skipped_and_the_rest_is_read(cli, save):
+    older = [HEADER | {"version": 3, "id": "s0"}, *logged_call("a")]
+    result = cli("replay", "--json", save(*older, run(FAIL), HEADER, *logged_call("b")))
+    assert "version 3" in result.stderr
+    assert [(report["id"], report["calls"]) for report in reports(result)] == [("r1", 1), ("s1", 1)]
+
+
 def test_a_folder_with_no_log_is_bad_usage(cli, tmp_path):
     assert "holds no dsh session log" in cli("replay", tmp_path, code=2).stderr
 

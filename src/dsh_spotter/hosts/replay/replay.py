@@ -44,18 +44,18 @@ class Played:
 
 def recordings(file: io.BufferedReader, path: Path, damaged: OnDamage) -> Iterator[Recording]:
     log: list[tuple[int, dict[str, Any]]] = []
+    skipping = False
     for number, value in records(file, damaged):
         if logs.is_header(value):
-            if (version := value.get("version")) != logs.VERSION:
-                damaged(Damage(number, f"a dsh log of version {version}; only {logs.VERSION} can be read"))
-                break
             if log:
                 yield Recording(path, True, log)
-            log = [(number, value)]
-        elif "steps" not in value and (log or logs.is_event(value)):
-            log.append((number, value))
-        else:
+            if skipping := (version := value.get("version")) != logs.VERSION:
+                damaged(Damage(number, f"a dsh log of version {version}; only {logs.VERSION} can be read"))
+            log = [] if skipping else [(number, value)]
+        elif "steps" in value or not (log or skipping or logs.is_event(value)):
             yield Recording(path, False, [(number, value)])
+        elif not skipping:
+            log.append((number, value))
     if log:
         yield Recording(path, True, log)
 
