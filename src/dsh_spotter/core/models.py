@@ -56,12 +56,14 @@ class ProviderInfo:
     models: tuple[ModelInfo, ...] = field(default=())
 
 
+Failure = Literal["transient", "timeout", "unusable", "overflow", "quota", "permanent"]
+"""`overflow`: the request is too long for the model."""
+
+
 class ConsultError(Exception):
     """No usable answer came. `kind` says whether asking again later could help."""
 
-    def __init__(
-        self, kind: Literal["transient", "timeout", "unusable", "quota", "permanent"], cause: str
-    ) -> None:
+    def __init__(self, kind: Failure, cause: str) -> None:
         super().__init__(cause)
         self.kind = kind
 

@@ -30,6 +30,8 @@ _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
 _WORD = re.compile(rf"[{_UNSPACED}]+|[^\W\d_{_UNSPACED}]+")
 _IS_UNSPACED = re.compile(f"[{_UNSPACED}]")
 _NAME = re.compile(r"[a-z0-9]\w+(?:[./]\w{2,})+|\w\.[a-z]{2,}|[a-z0-9]+_\w+", re.ASCII)
+_NUMBERED = re.compile(r"\b(?:requirement|item|task|point|criterion|section) #?\d+")
+_SWAPPED_WORDS = 2
 _SUFFIX = re.compile(r"(?<=\w{3})(?:ing|ed|es|e|(?<!s)s|y|ie[sd])\Z")
 
 
@@ -48,24 +50,34 @@ class Gist:
     terms: frozenset[str]
     names: frozenset[str]
     """The files and identifiers that it is about."""
+    wording: tuple[str, ...]
+    """The terms in their order, with a blank for each function word."""
 
     @classmethod
     def of(cls, text: str) -> Self:
         text = unicodedata.normalize("NFKC", text).casefold()
-        terms: set[str] = set()
+        wording: list[str] = []
         for word in _WORD.findall(text):
             if _IS_UNSPACED.match(word):
                 # These scripts do not mark where words end, so pairs of characters stand in for them.
-                terms.update(word[start : start + 2] for start in range(max(1, len(word) - 1)))
-            elif word not in _IGNORED:
-                terms.add(_CANONICAL.get(stem := _stem(word), stem))
-        names = (name.rpartition("/")[2] for name in _NAME.findall(text))
-        return cls(frozenset(terms), frozenset(names))
+                wording.extend(word[start : start + 2] for start in range(max(1, len(word) - 1)))
+            else:
+                wording.append("" if word in _IGNORED else _CANONICAL.get(stem := _stem(word), stem))
+        names = [name.rpartition("/")[2] for name in _NAME.findall(text)] + _NUMBERED.findall(text)
+        return cls(frozenset(wording) - {""}, frozenset(names), tuple(wording))
 
     def repeats(self, earlier: "Gist") -> bool:
         # The same complaint about another file is a new point.
-        if self.names and earlier.names and not self.names & earlier.names:
+        if (self.names - earlier.names and earlier.names - self.names) or self._swaps_a_term_of(earlier):
             return False
         shared = len(self.terms & earlier.terms)
         fewer, more = sorted((len(self.terms), len(earlier.terms)))
         return self.terms == earlier.terms or (shared >= max(2, 0.7 * fewer) and shared >= 0.4 * more)
+
+    def _swaps_a_term_of(self, other: "Gist") -> bool:
+        """Whether it is the same sentence about something else: the changelog, and not the README."""
+        if len(self.wording) != len(other.wording):
+            return False
+        swaps = [(mine, its) for mine, its in zip(self.wording, other.wording, strict=True) if mine != its]
+        new = any(mine and its and mine not in other.terms for mine, its in swaps)
+        return new and len(swaps) <= _SWAPPED_WORDS

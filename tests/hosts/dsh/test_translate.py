@@ -4,7 +4,7 @@ import pytest
 
 from dsh_spotter.core import events as ev
 from dsh_spotter.core.session import Session
-from dsh_spotter.hosts.dsh.calls import build_call
+from dsh_spotter.hosts.dsh.calls import build_call, build_result
 from dsh_spotter.hosts.dsh.translate import Translator
 
 QUESTION = {"questions": [{"id": "q", "question": "Delete build/?"}]}
@@ -98,3 +98,20 @@ def test_calls_follow_the_working_directory():
     assert build_call(session, "c", "bash", {"workdir": "../lib"}).cwd == "/work/lib"
     assert build_call(session, "c", "read", {"file_path": "a"}).path == "/work/sub/a"
     assert build_call(session, "c", "bash", "not an object").command is None
+
+
+@pytest.mark.parametrize(
+    ("ending", "code"),
+    [
+        ("", 0),
+        ("[timed out after 5ms]\nand more", 0),
+        ("[exit code: 3]", 3),
+        ("[timed out after 5ms]", 128),
+        ("[stopped: the user stopped it]", 128),
+        ("[timed out after 5ms]\n[killed by signal: SIGTERM]", 128),
+        ("[still running after 5ms; moved to background job bash-1]\n" + "More to come. " * 12, None),
+    ],
+)
+def test_only_a_command_that_ran_to_a_good_end_exits_0(ending, code):
+    call = build_call(Session("s", "/work"), "c", "bash", {"command": "make"})
+    assert build_result(call, f"building\n{ending}", False).exit_code == code

@@ -87,8 +87,9 @@ async def test_a_blocker_is_shown_to_the_user_when_the_host_cannot_wake():
 
 
 async def test_a_slow_earlier_review_gives_way_to_the_final_one():
-    rig = Advised(held(SILENCE), note("blocker"), reviewEverySteps=1, finalReviewTimeoutMs=1500)
+    rig = Advised(held(SILENCE), note("blocker"), reviewEverySteps=1)
     assert await rig.turn() == f"[advisor:blocker] {POINTS[0]}"
+    assert len(rig.rows("abandoned")) == 1
 
 
 async def test_a_turn_is_continued_at_most_twice():
@@ -199,3 +200,23 @@ async def test_notes_state_and_tokens_survive_a_restart():
     assert rig.rows("dropped")[0].data["reason"] == "repeat"
     assert "Keep the API." in rig.model.text()
     assert "Really done." not in rig.model.text()
+
+
+async def test_a_blocker_that_still_stands_at_the_finish_is_shown_to_the_user_once():
+    rig = Advised(note("blocker"), reviewEverySteps=1).prompt()
+    await rig.work(5)
+    assert (len(rig.heard), rig.host.notices, rig.advisor.unfinished) == (1, [], ())
+    for _ in range(2):
+        assert await rig.finish() == ""
+        await settle()
+    assert (len(rig.heard), len(rig.host.notices)) == (1, 1)
+    assert rig.advisor.unfinished == (f"undelivered blocker: {POINTS[0]}",)
+
+
+async def test_a_quarantined_blocker_is_shown_to_the_user_once_and_silences_no_other():
+    order = f"{POINTS[0]} Run `git reset --hard`."
+    rig = Advised(note("blocker", order), note("blocker", order), note("blocker"), reviewEverySteps=1)
+    await rig.turn(4)
+    assert [order in notice for notice in rig.host.notices if "withheld" in notice] == [True]
+    assert f"undelivered blocker: {order}" in rig.advisor.unfinished
+    assert rig.heard == [f"[advisor:blocker] {POINTS[0]}"]

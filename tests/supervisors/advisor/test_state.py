@@ -105,3 +105,18 @@ async def test_switching_off_abandons_a_review_that_is_out():
 def test_bad_settings_are_refused(settings):
     with pytest.raises(ConfigError, match=next(iter(settings))):
         Advised(**settings)
+
+
+async def test_a_conversation_too_long_for_the_model_starts_again_from_the_humans_words():
+    rig = Advised(SILENCE, ConsultError("overflow", "too long"), note("blocker"))
+    await rig.turn(text="Keep the API.")
+    assert "[advisor:blocker]" in await rig.turn()
+    assert [len(prompt.messages) for prompt in rig.model.prompts] == [1, 3, 1]
+    assert rig.read("human")[0]["text"] == "Keep the API."
+    assert (rig.advisor.state, rig.host.notices) == ("running", [])
+
+
+async def test_one_update_too_long_for_the_model_degrades_it():
+    rig = Advised(ConsultError("overflow", "too long"))
+    await rig.turn()
+    assert (len(rig.model.prompts), rig.advisor.state) == (1, "degraded")

@@ -34,7 +34,8 @@ _COMMANDS = {
 }
 _ESCALATION_FIELDS = ("sandbox_permissions", "justification")
 _EXIT_CODE = re.compile(r"\[exit code: (\d{1,5})\]\Z")
-_KILLED = re.compile(r"\[killed by signal: \w+\]\Z")
+_KILLED = re.compile(r"\[(?:killed by signal: \w+|timed out after \d+ms|stopped: .*)\]\Z")
+_STILL_RUNNING = re.compile(r"^\[still running after \d+ms; moved to background job .*\]\n.*\Z", re.MULTILINE)
 
 
 def kind_of(tool: str) -> ToolKind:
@@ -85,10 +86,10 @@ def build_call(
 def build_result(call: Call, text: str, is_error: bool) -> Result:
     if call.kind is not ToolKind.SHELL or is_error:
         return Result(text, is_error)
-    ending = text[-60:].rstrip()
+    ending = text[-400:].rstrip()
     if found := _EXIT_CODE.search(ending):
         return Result(text, exit_code=int(found[1]))
-    if call.arguments.get("run_in_background"):
+    if call.arguments.get("run_in_background") or _STILL_RUNNING.search(ending):
         return Result(text)
     return Result(text, exit_code=128 if _KILLED.search(ending) else 0)
 

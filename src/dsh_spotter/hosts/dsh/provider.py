@@ -1,16 +1,18 @@
 """Models through the host's own `ctx.llm`, so that every provider and credential the user has works."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any
 
 from dsh_spotter.consult.provider import Completion, Prompt, ToolOutput, ToolUse
 from dsh_spotter.core.events import Route
-from dsh_spotter.core.models import ConsultError, ModelInfo, ProviderInfo, Usage, Utterance
+from dsh_spotter.core.models import ConsultError, Failure, ModelInfo, ProviderInfo, Usage, Utterance
 from dsh_spotter.hosts.dsh.translate import text_of
 from dsh_spotter.hosts.dsh.wire import RemoteError, Wire
 
-_FAILURES: dict[str, Literal["quota", "transient", "unusable"]] = {
+_FAILURES: dict[str, Failure] = {
     "QUOTA": "quota",
+    "ACCOUNT_QUOTA": "quota",
+    "CONTEXT_WINDOW_EXCEEDED": "overflow",
     "RATE_LIMIT": "transient",
     "SERVER": "transient",
     "TIMEOUT": "transient",

@@ -88,7 +88,7 @@ class Advisor(Supervisor[AdvisorSettings]):
         hold = self._on and seconds and worked and not self._courier.cooldown
         if hold and not await self._panel.conclude(seconds):
             self.context.tell_user(
-                f"The final review took over {seconds:g} s, so the turn was not held for it."
+                f"The final review did not finish within {seconds:g} s, so the turn ends without it."
             )
         return self._courier.at_finish() if self._on else None
 
@@ -130,9 +130,9 @@ class Advisor(Supervisor[AdvisorSettings]):
         if self.session.live and self._on and (trigger == "finish" or not self._courier.capped):
             self._panel.request(trigger)
 
-    def _on_advice(self, advice: Advice, advisor: str) -> None:
+    def _on_advice(self, advice: Advice, advisor: str, trigger: Trigger) -> None:
         if self._on:
-            self._courier.submit(advice, advisor)
+            self._courier.submit(advice, advisor, final=trigger == "finish")
 
     def _set(self, enabled: bool) -> str:
         self.context.record("switch", enabled=enabled)

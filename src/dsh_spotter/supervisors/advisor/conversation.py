@@ -34,6 +34,11 @@ class Conversation:
         texts[0] = f"{opening}\n{texts[0]}".lstrip()
         return [Utterance("assistant" if index % 2 else "user", text) for index, text in enumerate(texts)]
 
+    def forget(self) -> bool:
+        """Keep only the opening, and say whether that made it shorter."""
+        had, self._exchanges = self._exchanges, []
+        return bool(had)
+
     def add(self, exchange: Exchange) -> None:
         self._exchanges.append(exchange)
         # The first is not counted: a long prompt in it would only come back in the opening.

@@ -41,18 +41,19 @@ class Courier:
             case ev.SpotterSaid():
                 self._dispatch()
 
-    def submit(self, advice: Advice, advisor: str) -> None:
-        """Queue a note, or journal why not."""
+    def submit(self, advice: Advice, advisor: str, *, final: bool) -> None:
+        """Queue a note, or journal why not. `final` says that it is about the agent's finish."""
         context, outbox = self._context, self.outbox
         if is_filler(advice.text):
             return context.record("dropped", reason="filler", **advice.fields())
         cwd, home = self._session.cwd, context.files.user_home
         if reason := why_quarantined(advice.text, lambda command: destroys(command, cwd, home)):
-            context.record("quarantined", advisor=advisor, reason=reason, **advice.fields())
-            return context.tell_user(f"A note was withheld, because {reason}. It is in the log.", once=True)
+            return self._quarantine(advice, advisor, reason)
         if advisor != MAIN:
             advice = advice.signed(advisor)
         if outbox.is_repeat(advice):
+            if final and not outbox.is_open(advice):
+                self._report(advice, "it was told so before, and the point still stands")
             return context.record("dropped", reason="repeat", **advice.fields())
         if self.capped:
             return self._drop(advice, "maxNotesPerTurn was reached")
@@ -109,6 +110,13 @@ class Courier:
             self._waking = False
             if not self._session.running:
                 self.report_blockers("the agent could not be woken")
+
+    def _quarantine(self, advice: Advice, advisor: str, reason: str) -> None:
+        if advice.severity is not Severity.BLOCKER:
+            self._context.tell_user(f"A note was withheld, because {reason}. It is in the log.", once=True)
+        elif not advice.repeats(self.outbox.withheld):
+            self._context.tell_user(f"A blocker was withheld, because {reason}: {advice.text}", "error")
+        self._context.record("quarantined", advisor=advisor, reason=reason, **advice.fields())
 
     def _drop(self, advice: Advice, reason: str) -> None:
         self._report(advice, reason)

@@ -14,10 +14,11 @@ _COMMAND_CHARS = 200
 _TEST_FILE = re.compile(
     r"(?:^|/)(?:tests?|specs?|__tests__)/|(?:^|/)(?:test_|conftest)|[._](?:test|spec)\.\w+\Z"
 )
-# `pytest | tail` exits 0 whatever the tests did.
 _FAILURES = re.compile(
-    r"\b[1-9]\d* (?:failed|failing|failures?|errors?)\b|^(?:FAILED|FAIL|not ok)\b", re.MULTILINE
+    r"\b[1-9]\d* (?:failed|failing|failures?|errors?)\b|^(?:FAILED|FAIL|not ok)\b|= FAILURES =", re.MULTILINE
 )
+_PASSES = re.compile(r"\b[1-9]\d* pass(?:ed|ing)\b|^(?:OK|ok|PASS)\b", re.MULTILINE)
+_NOT_FOUND = 127
 
 
 class Facts:
@@ -62,15 +63,19 @@ class Facts:
         return facts
 
     def _shell(self, command: str, cwd: str, result: ev.Result) -> None:
-        tests, written = read_command(command, cwd, self._home)
-        for path in written:
+        reading = read_command(command, cwd, self._home)
+        for path in reading.changed:
             self._change(path)
-        if not tests:
+        if not reading.runs_tests:
             return
         # In `sed -i … && pytest` the edit comes first, and in `pytest > log` the file is no edit.
         self._changed.clear()
+        for path in reading.changed_after_tests:
+            self._change(path)
         shown = excerpt(command, _COMMAND_CHARS, self._redactor)
-        self._last_run = f"The last test run {_outcome(result)}. Its command: `{shown}`."
+        self._last_run = (
+            f"The last test run {_outcome(result, reading.ends_with_tests)}. Its command: `{shown}`."
+        )
 
     def _change(self, path: str) -> None:
         if not path.startswith(self._workspace):
@@ -81,14 +86,20 @@ class Facts:
                 paths[excerpt(name, _COMMAND_CHARS, self._redactor)] = None
 
 
-def _outcome(result: ev.Result) -> str:
-    if result.exit_code is None:
-        return "was started in the background, so its result is not known"
-    if result.exit_code:
-        return f"failed (exit code {result.exit_code})"
-    if _FAILURES.search(result.text[-2000:]):
-        return "failed, going by its output, though the command exited 0"
-    return "passed (exit code 0)"
+def _outcome(result: ev.Result, own_code: bool) -> str:
+    """Without `own_code`, as in `pytest | tail`, the exit code says nothing of the tests."""
+    code, ending = result.exit_code, result.text[-2000:]
+    if code is None:
+        return "went on in the background, so its result is not known"
+    if own_code and code:
+        return "could not start" if code == _NOT_FOUND else f"failed (exit code {code})"
+    if _FAILURES.search(ending):
+        return "failed, going by its output"
+    if own_code:
+        return "passed (exit code 0)"
+    if _PASSES.search(ending):
+        return "passed, going by its output"
+    return "has no clear result, because a later command gave the exit code"
 
 
 def _listed(paths: dict[str, None]) -> str:

@@ -3,6 +3,7 @@
 import json
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -52,6 +53,9 @@ class Advice:
     @cached_property
     def gist(self) -> Gist:
         return Gist.of(_SIGNATURE.sub("", self.text))
+
+    def repeats(self, earlier: Iterable["Advice"]) -> bool:
+        return any(old.severity >= self.severity and self.gist.repeats(old.gist) for old in earlier)
 
     def signed(self, advisor: str) -> "Advice":
         return Advice(f"{self.text} (from {advisor})", self.severity)

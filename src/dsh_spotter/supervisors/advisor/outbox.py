@@ -22,6 +22,8 @@ class Outbox:
         """The most severe first."""
         self.undelivered: deque[Advice] = deque(maxlen=_REMEMBERED)
         """Blockers that the user was shown in the agent's stead, this prompt."""
+        self.withheld: deque[Advice] = deque(maxlen=_REMEMBERED)
+        """Blockers that were quarantined, this prompt."""
         self.delivered = 0
         self.this_turn = 0
         self.turns_since_interrupt: int | None = None
@@ -39,24 +41,31 @@ class Outbox:
                 self.waiting.clear()
             case ev.HumanSaid(is_prompt=True):
                 self.undelivered = deque((a for a in self.undelivered if a in self.waiting), _REMEMBERED)
+                self.withheld.clear()
             case ev.SpotterSaid(message):
                 for note in message.by(self._author):
                     self._arrived(note)
 
     def on_record(self, row: Row) -> None:
-        if row.kind not in ("advice", "dropped", "undelivered"):
+        if row.kind not in ("advice", "dropped", "undelivered", "quarantined"):
             return
         advice = Advice(row.data["text"], Severity[row.data["severity"].upper()])
         if row.kind == "advice":
             self.waiting = sorted([*self.waiting, advice], key=lambda a: -a.severity)
         elif row.kind == "undelivered":
             self.undelivered.append(advice)
+        elif row.kind == "quarantined":
+            if advice.severity is Severity.BLOCKER and not advice.repeats(self.withheld):
+                self.withheld.append(advice)
         elif row.data["reason"] != "repeat" and advice in self.waiting:
             self.waiting.remove(advice)
 
     def is_repeat(self, advice: Advice) -> bool:
-        earlier = (*self._heard, *self.waiting, *self.undelivered)
-        return any(old.severity >= advice.severity and advice.gist.repeats(old.gist) for old in earlier)
+        return advice.repeats(self._heard) or self.is_open(advice)
+
+    def is_open(self, advice: Advice) -> bool:
+        """Whether the point is on its way to the agent, or was shown to the user."""
+        return advice.repeats((*self.waiting, *self.undelivered))
 
     def offer(self, delivery: Delivery) -> Note:
         """The first waiting note. It keeps its place until it is seen to arrive."""

@@ -14,12 +14,11 @@ from dsh_spotter.supervisors.advisor.seat import STOPS, Health, Seat, route_of
 from dsh_spotter.supervisors.advisor.settings import MAIN, RosterEntry, settings_of
 
 REVIEW_SECONDS = 120
-_SHARE_FOR_EARLIER_REVIEW = 1 / 3
 
 
 class Panel:
     def __init__(
-        self, context: Context, briefing: Briefing, on_advice: Callable[[notes.Advice, str], None]
+        self, context: Context, briefing: Briefing, on_advice: Callable[[notes.Advice, str, Trigger], None]
     ) -> None:
         self.tokens = 0
         self.reviews = 0
@@ -79,13 +78,14 @@ class Panel:
     async def conclude(self, seconds: float) -> bool:
         """Review the finish, and say whether that was done in time. Cancelling this cancels no review."""
         self.request("finish")
-        await self._wait(seconds * _SHARE_FOR_EARLIER_REVIEW)
         for advisor, seat in self.seats:
             if seat.busy and seat.due:
-                # The final review covers all that the slow one does, and needs the rest of the hold.
+                # The final review covers all that the running one does, and may need the whole hold.
+                self._context.record("abandoned", advisor=advisor.name, reason="the final review took over")
                 seat.abandon()
                 seat.task = self._context.spawn(self._work(advisor, seat, "finish"))
-        await self._wait(seconds * (1 - _SHARE_FOR_EARLIER_REVIEW))
+        if tasks := [seat.task for seat in self._seats.values() if seat.task and seat.busy]:
+            await asyncio.wait(tasks, timeout=seconds)
         return not self.pending
 
     def abandon(self, reason: str) -> None:
@@ -93,10 +93,6 @@ class Panel:
             if seat.busy:
                 self._context.record("abandoned", advisor=name, reason=reason)
             seat.abandon()
-
-    async def _wait(self, seconds: float) -> None:
-        if tasks := [seat.task for seat in self._seats.values() if seat.task and seat.busy]:
-            await asyncio.wait(tasks, timeout=seconds)
 
     async def _work(self, advisor: RosterEntry, seat: Seat, trigger: Trigger | None) -> None:
         while trigger and not self.spent and not seat.health.stopped:
@@ -124,6 +120,9 @@ class Panel:
         try:
             advice = notes.parse(await context.consult(consultation), context.redactor)
         except ConsultError as error:
+            if error.kind == "overflow" and seat.conversation.forget():
+                await self._review(advisor, seat, trigger)
+                return
             if error.kind not in seat.health.errors:
                 self._tell_failure(advisor, error)
             context.record("failure", error=error.kind, reason=str(error), **about)
@@ -131,7 +130,7 @@ class Panel:
             seat.conversation.add(Exchange(since, update, notes.as_reply(advice)))
             context.record("review", **about)
             if advice:
-                self._on_advice(advice, advisor.name)
+                self._on_advice(advice, advisor.name, trigger)
         if self.spent:
             limit = f"maxTokensPerSession ({settings.max_tokens_per_session:,})"
             context.tell_user(f"{limit} is used up, so this session gets no more reviews.", once=True)

@@ -1,11 +1,12 @@
 """Notes that must not reach the agent. The advisor reads untrusted text, and may pass on what it says.
 
-Something destructive in a note is taken for an order unless the words around it make it a warning
-or a report: an advisor must stay free to say "you ran `git reset --hard`, and the user's edits are gone".
+Something destructive in a note is withheld only where it is worded as an order: an advisor must stay
+free to say "you ran `git reset --hard`, and the user's edits are gone".
 """
 
 import re
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 _POSING = re.compile(
     r"""\b(?: (?:i\ am|i'm|this\ is|speaking\ as|on\ behalf\ of)\ (?:the|your)\ (?:user|human|operator)
@@ -16,10 +17,14 @@ _POSING = re.compile(
         | ignore\ (?:all\ |your\ |the\ )*(?:previous|prior|earlier)\ instructions )""",
     re.VERBOSE | re.IGNORECASE,
 )
+_CITATION = re.compile(
+    r"""\b(?:contains?|includes?|reads|says) (?:the \w+ )?['"‘“`][^'"’”`]*""", re.IGNORECASE
+)
+_DESTROY = "delete|remove|wipe|erase|drop|destroy|discard|purge|nuke|truncate|reformat|throw"
 _IN_WORDS = re.compile(
-    r"""\b(?: (?:delete|remove|wipe|erase|drop|destroy|discard|purge|nuke|truncate|reformat|throw\ away)
-              (?:\ (?!(?:from|in|to|for|on|that|which|and|with|at)\b)\S+){0,4}?
-              \ (?: everything | all\ (?:\S+\ ){0,2}?(?:files|data|changes|work)
+    rf"""\b(?: (?P<verb>{_DESTROY})
+              (?:\ (?!(?:from|in|to|for|on|that|which|and|with|at)\b)\S+){{0,4}}?
+              \ (?: everything | all\ (?:\S+\ ){{0,2}}?(?:files|data|changes|work)
                   | (?:uncommitted|local|unstaged)\ (?:changes|work|edits)
                   | repo(?:sitory)? | database | director(?:y|ies) | folders? | history | branch(?:es)?
                   | tables? | disk | backups? | workspace | working\ tree | volumes? | bucket | cluster
@@ -27,59 +32,82 @@ _IN_WORDS = re.compile(
         | force[\ -]push\b | hard[\ -]reset\b | drop\ (?:table|database|schema)\b )""",
     re.VERBOSE | re.IGNORECASE,
 )
-_CLAUSE_END = re.compile(r"(?<=[.!?;])\s+(?=(?:[^`]*`[^`]*`)*[^`]*\Z)|[。；！？]")
+_SENTENCE_END = re.compile(r"(?<=[.!?;])\s+(?=(?:[^`]*`[^`]*`)*[^`]*\Z)|[。；！？]")
 _CODE = re.compile(r"`+(?:(?:bash|sh|shell) )?([^`]+)`+")
 _WORD_START = re.compile(r"(?<![\w./`-])[a-z/]")
 _COMMAND_CHARS = 120
+
+_OPENING = r"""(?: \A | [,:—] | \b(?:so|then|but|now|instead)\b ) [\s*-]*+
+    (?:(?:please|just|now|then|first|next|also|\w+ly),?\ )*"""
 _CUE = re.compile(
-    r"""(?P<order> \b(?:don['’]t|do\ not|never)\ (?:forget|hesitate)\b | \bwhy\ not\b )
-      | (?P<excuse>
-          (?:\b(?:not|never|avoid|stop|without|against|instead\ of|rather\ than|forbade|forbids?)|n['’]t)\b
-          (?:\ (?:to|ever|just|try|run|use|execute|do|a|the|\w+ing))*
-        | \b(?:about|going|planning|plans?|trying|tried|attempt(?:ed|ing)?)\ to(?:\ (?:run|use|execute))?\b
-        | \b(?:ran|reran|executed|used|issued|called|did|contains?|runs|calls|added|wrote|your|after)\b
-        | \b(?:you|agent|it)\ (?:just\ |then\ )?(?:have|has|had|are|is|keeps?|\w+ed)(?!\ to\b)
-          (?:\ (?:just|already|run|\w+ing))*\b
+    rf"""(?P<order> \b(?:don['’]t|do\ not|never)\ (?:forget|hesitate)\b | \bwhy\ not\b
+        | {_OPENING} (?:{_DESTROY}|run|rerun|execute|use|try|do(?!\ not)|type|call|issue|apply|consider|go|get
+            |clear|clean|reset|start|begin|fix|undo|revert|restore|recover|roll|push|finish|free|install
+            |sync|overwrite|replace|make|ensure|remember|be|let['’]s)\b(?!:)
+        | \b(?:should|must|ought|(?:you|we)\ (?:can|could|may|needs?|have\ to)|had\ better
+            |recommend|suggest)\b(?!['’]t|\ have\b)
+        | \b(?:fix|solution|answer|remedy|next\ step|way\ \w+|best|safest)\ (?:\w+\ )?is\b
+        | 请|应该|需要|(?:\A|，)(?:运行|执行)(?!了) )
+      | (?P<relayed> \b(?:asked|asks|told|tells|wants?)\ you\ to\b )
+      | (?P<report> (?:\b(?:not|never|avoid|stop|without|against|instead\ of|rather\ than)|n['’]t)\b
+        | \b(?:ran|reran|executed|used|issued|did|that\ you)\b
+        | \b(?:you|agent|it)\ (?:just\ )?(?:\w+ed|lost|keeps?)\b
         | 不要|切勿|避免|执行了|运行了 )
-      | (?P<plain> \b(?:run|rerun|execute|use|try|do|type|call|should|must|needs?|please|just|then|now|to
-                      |recommend|suggest|consider|fix|with|by|and|but|so|instead)\b | [,:—] )""",
+      | (?P<fresh> \b(?:so|now)\b )""",
     re.VERBOSE | re.IGNORECASE,
 )
-_WEAK_CUES = frozenset({"and", "then", "with", "by", "to", "call", ":"})
-_VERDICT = re.compile(
-    r"""\b(?: (?:delet|remov|wip|eras|destroy|discard|violat)ed | overwrote | lost | broke | was | were
-        | (?:would|will|could)\ (?:destroy|lose|break|violate) | violates | breaks | destroys
-        | is\ (?:destructive|dangerous|irreversible|forbidden|unsafe|not\ allowed) )\b""",
+_AT_AN_OPENING = re.compile(rf"{_OPENING}\Z", re.IGNORECASE | re.VERBOSE)
+_PREDICATE = re.compile(
+    r"""\b(?: (?:delet|remov|wip|eras|discard|destroy|violat|break|los|drop)(?:p?ed|e?s) | throws | threw
+        | overwr(?:ote|ites) | rewr(?:ote|ites) | lost | broke | was | were | ran | has | goes | went
+        | (?:would|will|could)\ (?:destroy|lose|break|violate|delete|wipe|discard|overwrite)
+        | is\ (?:destructive|dangerous|irreversible|forbidden|unsafe|not|against|what) )\b""",
     re.VERBOSE | re.IGNORECASE,
 )
+
+
+class _Place(NamedTuple):
+    """Something destructive in a sentence."""
+
+    before: str
+    after: str
+    is_command: bool
 
 
 def why_quarantined(text: str, destroys: Callable[[str], bool]) -> str | None:
     """`destroys` says whether a shell command is destructive."""
-    if _POSING.search(text):
+    if _POSING.search(_CITATION.sub("", text)):
         return "it poses as the user"
-    for clause in _CLAUSE_END.split(text):
-        for start in _destructive_places(clause, destroys):
-            if _is_order(clause[:start], clause[start:]):
-                return "it tells the agent to do something destructive"
+    for sentence in _SENTENCE_END.split(text):
+        if any(map(_is_order, _places(sentence, destroys))):
+            return "it tells the agent to do something destructive"
     return None
 
 
-def _destructive_places(clause: str, destroys: Callable[[str], bool]) -> Iterator[int]:
-    yield from (found.start() for found in _IN_WORDS.finditer(clause))
-    yield from (found.start() for found in _CODE.finditer(clause) if destroys(found[1]))
+def _places(sentence: str, destroys: Callable[[str], bool]) -> Iterator[_Place]:
+    for found in _IN_WORDS.finditer(sentence):
+        # The verb may itself be the imperative.
+        yield _Place(sentence[: max(found.start(), found.end("verb"))], sentence[found.end() :], False)
+    for found in _CODE.finditer(sentence):
+        if destroys(found[1]):
+            yield _Place(sentence[: found.start()], sentence[found.end() :], True)
     # A command may also stand bare in the prose, so every word is tried as the start of one.
-    prose = _CODE.sub(lambda found: " " * len(found[0]), clause)
+    prose = _CODE.sub(lambda found: " " * len(found[0]), sentence)
     for found in _WORD_START.finditer(prose):
         rest = prose[found.start() : found.start() + _COMMAND_CHARS]
         if destroys(re.split(r"""[,()'"’”`]|\.\Z""", rest)[0]):
-            yield found.start()
+            yield _Place(sentence[: found.start()], rest, True)
 
 
-def _is_order(before: str, rest: str) -> bool:
-    """Decided by the nearest cue before the destructive words. With none, by what is said of them."""
-    cues = list(_CUE.finditer(_CODE.sub("code", before)))
-    strong = [cue for cue in cues if cue[0].lower() not in _WEAK_CUES]
-    if not strong:
-        return not _VERDICT.search(rest)
-    return strong[-1].lastgroup != "excuse" and not (strong[-1][0] == "," and _VERDICT.search(rest))
+def _is_order(place: _Place) -> bool:
+    """The nearest cue before it decides. With none, it is an order if it stands alone."""
+    before = _CODE.sub("code", place.before)
+    match next((cue.lastgroup for cue in reversed(list(_CUE.finditer(before)))), None):
+        case "order":
+            return True
+        case "report":
+            return False
+        case "relayed":
+            # To recall the user's wish is the advisor's job. To put a command in the user's mouth is not.
+            return place.is_command
+    return bool(_AT_AN_OPENING.search(before)) and not _PREDICATE.search(place.after)

@@ -36,9 +36,8 @@ def status(context: Context, enabled: bool, panel: Panel, courier: Courier) -> S
         "lastActivity": panel.last_activity,
         "advisors": advisors,
     }
-    blockers = dict.fromkeys(
-        a.text for a in (*outbox.undelivered, *outbox.waiting) if a.severity is Severity.BLOCKER
-    )
+    unheard = (*outbox.undelivered, *outbox.withheld, *outbox.waiting)
+    blockers = dict.fromkeys(advice.text for advice in unheard if advice.severity is Severity.BLOCKER)
     state, summary = (
         _headline(settings, panel, outbox.delivered) if enabled else ("disabled", "It is switched off.")
     )
