@@ -9,7 +9,7 @@ from typing import Any
 from support.verdicts import ALLOW
 from support.world import World
 
-from dsh_spotter.testing import ScriptedModel, call, say
+from dsh_spotter.testing import Reply, ScriptedModel, call, say
 
 Rows = list[tuple[str, str, str]]
 FILES = 20
@@ -36,6 +36,10 @@ def calls(count: int) -> Iterator[tuple[str, dict[str, Any]]]:
         yield "bash", {"command": f"./build.sh {path}", "description": "Build the module"}
 
 
+def replies(count: int) -> list[Reply]:
+    return [*(call(tool, **arguments) for tool, arguments in calls(count)), say("Done.")]
+
+
 @contextmanager
 def staged(count: int) -> Iterator[World]:
     """A scratch world whose agent makes that many calls, and whose reviewer always allows."""
@@ -47,7 +51,7 @@ def staged(count: int) -> Iterator[World]:
         for number in range(FILES):
             world.write(f"src/module_{number}.py", source(number))
         world.write("build.sh", '#!/bin/sh\ngrep -q VERSION "$1" && echo "built $1"\n').chmod(0o755)
-        model.agent.play([*(call(tool, **arguments) for tool, arguments in calls(count)), say("Done.")])
+        model.agent.play(replies(count))
         model.reviewer.play(say(ALLOW))
         yield world
 
