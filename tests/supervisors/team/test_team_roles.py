@@ -134,6 +134,7 @@ async def test_what_the_host_does_not_declare_fails_the_delegation_with_the_choi
         await lead.delegate("fixer")
     assert not lead.children.started
     assert choices in lead.host.notices[0]
+    assert ("is set to no model" in lead.host.notices[0]) == (keys == {"provider": "deepseek-official"})
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,8 @@ def route_for(role: Role, session: Route, catalogue: Sequence[ProviderInfo]) -> 
     route = Route(provider, role.model or (_ORACLE_MODEL if strongest else session.model))
     # The session's own model is known to work, listed or not.
     if route != session and route.model not in models:
-        raise _undeclared(role, f"model {route.model}", provider, models)
+        wanted = f"model {route.model}" if role.model else f"no model, so it gets the session's {route.model}"
+        raise _undeclared(role, wanted, provider, models)
     return route
 
 
