@@ -18,7 +18,7 @@ from support.team_scripts import (
     prefix,
     relaying,
 )
-from support.web import Web, chromium, prompt
+from support.web import Web, chromium
 from support.world import BIN, bash, wait_for
 
 from dsh_spotter.testing import Reply, call, calls, say
@@ -126,11 +126,11 @@ def test_on_the_web_a_role_cannot_delegate_and_the_human_releases_the_hold(world
     oracle = playing(model, "oracle", [calls(more, bash("touch new.txt")), after(answered, say("It is 42."))])
     model.agent.play([delegate("oracle"), lead])
     with chromium() as browser:
-        page = Web(world).open(browser)
-        prompt(page)
+        ui = Web(world).open(browser)
+        ui.prompt()
         wait_for(lambda: len(oracle.requests) == len(model.agent.requests) == 2)
-        prompt(page, "Are you there?")
-        page.get_by_text("The child says 42.").wait_for()
+        ui.prompt("Are you there?")
+        ui.page.get_by_text("The child says 42.").wait_for()
     assert answered.is_set()
     assert oracle.requests[0].model == "deepseek-v4-pro"
     assert not (DELEGATING | ROLE_TOOLS | {"write"}) & set(oracle.requests[0].tools)
