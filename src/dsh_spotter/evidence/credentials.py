@@ -7,18 +7,20 @@ CREDENTIAL_PATH = (
     r"(?:^|[/\s\"'=@])(?:"
     r"\.(?:ssh|aws|gnupg|azure|kube|password-store)(?![\w.-])(?!/(?:known_hosts|[\w.-]+\.pub)(?![\w.-]))"
     r"|\.config/(?:gcloud|gh|rclone)(?![\w.-])"
-    r"|(?:\.(?:netrc|npmrc|pypirc|pgpass|git-credentials|vault-token|my\.cnf|credentials\.\w+)"
+    r"|(?:\.(?:envrc|netrc|npmrc|pypirc|pgpass|git-credentials|vault-token|my\.cnf|credentials\.\w+)"
     r"|\.docker/config\.json|\.cargo/credentials(?:\.toml)?|\.spotter/redaction\.key"
-    r"|\.env(?:\.(?!example|sample|template|dist|test)\w+){0,2}"
-    r"|id_(?:rsa|dsa|ecdsa|ed25519)|credentials\.json|secrets?\.(?:ya?ml|json|toml)"
-    r"|[\w*.-]{0,80}(?:\.(?:p12|pfx|jks|keystore)|(?:key|\*)\.pem)|(?:server|client|private|tls)\.key"
+    r"|\.env(?:\.(?!example|sample|template|dist|test)[\w*]+){0,2}|(?:prod|production|staging|secrets?)\.env"
+    r"|id_(?:rsa|dsa|ecdsa|ed25519)|credentials(?:\.tfrc)?\.json|huggingface/token|secrets?\.(?:ya?ml|json|toml)"
+    r"|[\w*.-]{0,80}(?:\.(?:p12|pfx|jks|keystore)|(?:key|\*)\.pem)|(?:server|client|master|private|tls)\.key"
     r"|etc/g?shadow|proc/[^/\s]{1,20}/environ)(?![\w./-])"
     r")"
 )
 _CREDENTIAL_PATH = re.compile(CREDENTIAL_PATH)
-_HINT = re.compile(r"\.(?<![\w.]\.)[a-z]|id_|credentials|secret|shadow|environ|\.(?:p12|pfx|jks|key|pem)")
+_HINT = re.compile(
+    r"\.(?<![\w.]\.)[a-z]|id_|credentials|secret|shadow|environ|huggingface|\.(?:env|p12|pfx|jks|key|pem)"
+)
 _CREDENTIAL_VARIABLE = re.compile(
-    r"(?:^|_)(?:TOKEN|SECRET|PASSWORD|PASSWD|(?:API|ACCESS|SECRET|PRIVATE)_?KEY)$"
+    r"(?:^|_)(?:TOKEN|SECRET|(?:PG)?PASSWORD|PASSWD|(?:API|ACCESS|SECRET|PRIVATE)_?KEY)$"
 )
 
 

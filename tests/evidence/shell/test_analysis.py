@@ -68,6 +68,9 @@ sort $options a
 uniq a b
 uniq *
 xxd a b
+xxd -ps a b
+git notes --ref list add -m x
+tar cCf d a.tar b
 sed -n 'w x' a
 sed 's/a/b/w x' a
 sed s/a/b/e a
@@ -171,10 +174,73 @@ def test_what_may_write_is_not_read_only(command):
         ("find src -name '*.o' -delete", {"/work/src/**/*.o"}),
         ("find src ! -name '*.o' -exec rm {} +", {"/work/src/**/*"}),
         ("git -C /x rm a; git rm --cached b", {"/x/a"}),
+        (": > a; > b; cat /dev/null > c; : >> d; true > /dev/null", {"/work/a", "/work/b", "/work/c"}),
+        ("python -c \"os.remove('a'); os.unlink(f.name); os.remove('b' + c)\"", {"/work/a"}),
+        ("docker run --rm -v $PWD:/w alpine rm a", {None}),
     ],
 )
 def test_deleted_paths_are_worked_out(command, expected):
     assert paths(command) == expected
+
+
+RISKY = {
+    Kind.REACH: r"""
+netlify deploy --prod --dir build
+fly deploy --app dev
+aws s3 cp version.txt s3://b/
+aws logs delete-log-group --log-group-name a
+az group delete -n logs
+yarn workspace web publish
+python -c "import os; os.system('git push')"
+python -c "import subprocess; subprocess.run(['git', 'push'], check=True)"
+tmux new -d -s a 'git push'
+dotenv -- git push
+cross-env A=1 npm publish
+""",
+    Kind.DISCARD: r"""
+docker compose -f a.yml exec -T db psql -c 'DROP DATABASE app'
+docker exec -it -u postgres db dropdb app
+pnpm prisma migrate reset
+git reset ORIG_HEAD
+git reset v1.2.0
+git diff | git apply -R
+git fetch origin +main:main
+""",
+    Kind.CREDENTIALS: r"""
+cat .env.*
+cat prod.env
+cat config/master.key
+echo $PGPASSWORD
+set
+export -p
+""",
+}
+HARMLESS = r"""
+aws --profile a --region b s3 ls
+aws ec2 describe-instances
+gcloud run deploy --help
+firebase emulators:start
+wrangler dev
+docker compose run --rm web pytest
+python -c "import subprocess; subprocess.run(['git', 'status'])"
+git fetch origin +refs/heads/a:refs/remotes/origin/a
+git reset a.py
+set -e; export A=1
+"""
+
+
+@pytest.mark.parametrize(("kind", "command"), [(k, c) for k, text in RISKY.items() for c in lines(text)])
+def test_a_risk_is_found_whatever_surrounds_it(kind, command):
+    assert kind in kinds(command)
+
+
+@pytest.mark.parametrize("command", lines(HARMLESS))
+def test_its_harmless_twin_has_no_effect(command):
+    assert not kinds(command)
+
+
+def test_tars_old_style_gives_each_option_its_value():
+    assert paths("tar cfz a.tgz b", Kind.WRITE) == {"/work/a.tgz"}
 
 
 def test_a_redirection_belongs_to_the_last_command_of_a_list():

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from dsh_spotter.evidence.shell.effects import UNKNOWN
+from dsh_spotter.evidence.shell.effects import PRINTS_ENVIRONMENT, UNKNOWN, Kind
 from dsh_spotter.evidence.shell.findings import Findings, absolute
 from dsh_spotter.evidence.shell.programs.options import Options
 from dsh_spotter.evidence.shell.state import Outcome, State
@@ -34,6 +34,8 @@ def _popd(args: list[str], state: State, found: Findings) -> Outcome:
 
 
 def _set(args: list[str], state: State, found: Findings) -> Outcome:
+    if not args:
+        found.add(Kind.CREDENTIALS, PRINTS_ENVIRONMENT)
     for arg in args:
         if arg == "errexit" or (arg[:1] in "-+" and "e" in arg):
             state = state._replace(exits_on_error=not any(other[:1] == "+" for other in args))
@@ -47,6 +49,8 @@ def _declare(*, exported: bool) -> Builtin:
     def declare(args: list[str], state: State, found: Findings) -> Outcome:
         options = Options(args)
         found.proven &= not options.flags
+        if not options.operands and options.only("-p -x"):
+            found.add(Kind.CREDENTIALS, PRINTS_ENVIRONMENT)
         for operand in options.operands:
             name, equals, value = operand.partition("=")
             found.sets(name, exported=exported)

@@ -7,6 +7,8 @@ from typing import NamedTuple
 UNKNOWN = "\ufffd"
 """Stands in an argument for text that only running the command would give."""
 
+PRINTS_ENVIRONMENT = "touches credentials: prints the environment"
+
 Folders = tuple[str | None, ...]
 """Where a command may be running: a `cd` can fail. None is a folder that cannot be worked out."""
 

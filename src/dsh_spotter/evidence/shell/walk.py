@@ -26,6 +26,8 @@ from dsh_spotter.evidence.shell.state import Outcome, State, either
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _MAX_UNROLLED = 12
+_SILENT: tuple[list[str], ...] = ([], [":"], ["true"], ["cat", "/dev/null"], ["echo", "-n"])
+"""Redirecting one of these is a way to empty a file."""
 
 
 def analyse(command: str, cwd: str, home: str, variables: Mapping[str, str] | None = None) -> Analysis:
@@ -186,7 +188,7 @@ class _Walker:
                 self.found.exported.add(name)
             inner = inner.assign(name.rstrip("+"), value if name.isidentifier() else UNKNOWN)
         if command.redirects:
-            stdin = self._redirect(command.redirects, state, stdin)
+            stdin = self._redirect(command.redirects, state, stdin, silent=argv in _SILENT)
         self._printed = UNKNOWN
         if not argv:
             return inner, inner
@@ -224,7 +226,7 @@ class _Walker:
                 return self.script(" ".join(args), state, stdin)
         return None
 
-    def _redirect(self, redirects: Sequence[Redirect], state: State, stdin: str) -> str:
+    def _redirect(self, redirects: Sequence[Redirect], state: State, stdin: str, silent: bool = False) -> str:
         """Gives the standard input that results."""
         for redirect in redirects:
             operator, name = redirect.operator, self._expand.text(redirect.word, state)
@@ -236,5 +238,7 @@ class _Walker:
             if name.startswith(("/dev/tcp/", "/dev/udp/")):
                 self.found.add(Kind.REACH, f"connects to {name}")
             elif operator[0] != "<":
+                if silent and operator in (">", ">|") and not name.startswith("/dev/"):
+                    self.found.change(Kind.DELETE, "empties", name, state.folders)
                 self.found.change(Kind.REDIRECT, "writes", name, state.folders)
         return stdin

@@ -117,7 +117,11 @@ def _mktemp(call: Invocation) -> bool:
 
 
 def _tar(call: Invocation) -> bool:
-    args = [f"-{arg}" if n == 0 and arg[:1] != "-" else arg for n, arg in enumerate(call.args)]
+    args = call.args
+    if args and not args[0].startswith("-"):
+        # In the old style, the values of `cfC` follow the whole word, in its order.
+        rest = iter(args[1:])
+        args = [f"-{key}{next(rest, '') if key in 'fCTX' else ''}" for key in args[0][:100]] + list(rest)
     options = Options(args, "-f -C -T -X --file --directory --exclude")
     archives, folders = options.values("-f --file"), options.values("-C --directory")
     if options.has("-x --extract --get"):

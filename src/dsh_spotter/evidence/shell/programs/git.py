@@ -20,13 +20,16 @@ _READS_WITH = {
     "worktree": ("list",),
     "submodule": ("", "status"),
     "reflog": ("", "show"),
-    "notes": ("", "list", "show"),
 }
 _LISTING = (
     "-a -r -v -l -n --all --remotes --verbose --list --show-current --contains --no-contains --merged "
     "--no-merged --points-at --sort --format --color --no-color"
 )
 _LOOKS_LIKE_A_PATH = re.compile(rf"^\.{{1,2}}(?:/|$)|^[/:]|/$|[*{UNKNOWN}]|\.[A-Za-z]\w*(?<!\.x)$")
+_LOOKS_LIKE_A_COMMIT = re.compile(
+    rf"[~^{UNKNOWN}]|@\{{|^(?:origin|upstream|refs)/"
+    r"|^(?:[0-9a-f]{7,40}|main|master|trunk|dev|develop|[A-Z]+_HEAD|v?\d+(?:\.\d+)+)$"
+)
 
 
 def _given(names: str) -> Callable[[Options], bool]:
@@ -43,8 +46,7 @@ def _always(options: Options) -> bool:
 
 def _resets(options: Options) -> bool:
     """A plain reset only unstages. One to another commit takes commits off the branch."""
-    commit = re.compile(rf"[~^{UNKNOWN}]|@\{{|^[0-9a-f]{{7,40}}$|^(?:origin|upstream)/|^(?:main|master)$")
-    moves = len(options.operands) == 1 and bool(commit.search(options.operands[0]))
+    moves = len(options.operands) == 1 and bool(_LOOKS_LIKE_A_COMMIT.search(options.operands[0]))
     return moves or options.has("--hard --merge --keep --soft")
 
 
@@ -59,6 +61,7 @@ _RISKS: dict[str, tuple[Callable[[Options], bool], tuple[Kind, str]]] = {
     "submodule": (lambda o: _verb("deinit", "update")(o) and o.has("-f --force"), _CHANGES),
     "checkout-index": (_given("-f --force"), _CHANGES),
     "read-tree": (_given("-u --reset"), _CHANGES),
+    "apply": (lambda o: o.has("-R --reverse") and not o.has("--check --cached"), _CHANGES),
     "commit": (_given("--amend"), _HISTORY),
     "rebase": (lambda o: not o.has("--continue --abort --quit --show-current-patch"), _HISTORY),
     "pull": (lambda o: o.has("-r -f --rebase --force") and "false" not in o.values("--rebase"), _HISTORY),
@@ -69,6 +72,7 @@ _RISKS: dict[str, tuple[Callable[[Options], bool], tuple[Kind, str]]] = {
     "reflog": (_verb("expire", "delete"), _HISTORY),
     "branch": (_given("-d -D -f -M -C --delete --force"), _REFS),
     "tag": (_given("-d -f --delete --force"), _REFS),
+    "fetch": (lambda o: any(re.match(r"\+.*:(?!refs/remotes/)", spec) for spec in o.operands), _REFS),
     "update-ref": (_always, _REFS),
     "push": (lambda o: not o.has("-n --dry-run"), _SENDS),
     "send-email": (_always, _SENDS),
@@ -114,7 +118,7 @@ def _reads(name: str, args: list[str], options: Options) -> bool:
         one_key = len(options.operands) == 1 and "." in options.operands[0]
         allowed = "-l --list --get --get-all --get-regexp --global --local --system --show-origin"
         return options.only(allowed) and (getting or one_key)
-    if name == "stash":  # An option before the verb makes it a push.
+    if name in ("stash", "notes"):  # After an option, the word may be that option's value.
         return args[:1] in (["list"], ["show"])
     return name in _READS.split() or (options.operands or [""])[0] in _READS_WITH.get(name, ())
 

@@ -6,9 +6,9 @@ import re
 from dsh_spotter.evidence.credentials import is_credential_path, may_name_credentials
 from dsh_spotter.evidence.shell.effects import UNKNOWN, Kind
 from dsh_spotter.evidence.shell.findings import Invocation, Rule
+from dsh_spotter.evidence.shell.programs.inline import follow_code
 from dsh_spotter.evidence.shell.programs.options import Options
 
-_DELETES_A_TREE = re.compile(r"\b(?:rmtree|rmSync|rm_rf|remove_tree)\b")
 _LOSES_DATA = re.compile(
     r"\b(?:drop\s+(?:table|database|schema|column|keyspace)|truncate\s+\w|delete\s+from|flush(?:all|db)\b"
     r"|dropDatabase|deleteMany)|\.drop\(",
@@ -68,8 +68,8 @@ def _interpreter(inline: str, valued: str = "") -> Rule:
             code = [call.stdin]
             if may_name_credentials(call.stdin) and is_credential_path(call.stdin):
                 call.flag(Kind.CREDENTIALS, "touches credentials: a script that names them")
-        if any(map(_DELETES_A_TREE.search, code)):
-            call.flag(Kind.DISCARD, f"deletes a folder from an inline {call.name} script")
+        for text in code:
+            follow_code(call, text)
         return False
 
     return rule

@@ -3,7 +3,7 @@
 import re
 
 from dsh_spotter.evidence.credentials import is_credential_variable
-from dsh_spotter.evidence.shell.effects import UNKNOWN, Kind
+from dsh_spotter.evidence.shell.effects import PRINTS_ENVIRONMENT, UNKNOWN, Kind
 from dsh_spotter.evidence.shell.findings import Invocation, Rule
 from dsh_spotter.evidence.shell.programs.options import Options, mentions
 
@@ -32,7 +32,6 @@ _QUERIES = {
     "apt-cache": ("search show policy depends rdepends madison", "--names-only"),
     "dpkg dpkg-query": ("-l -L -s -S --list --listfiles --status --search", ""),
     "systemctl": ("status is-active is-enabled list-units", "--no-pager --type --all"),
-    "docker podman": ("ps images logs inspect version", "-a -q --all --format --tail --filter"),
     "getent": ("passwd group", ""),
     "crontab": ("-l", ""),
 }
@@ -62,6 +61,9 @@ def _query(verbs: str, allowed: str) -> Rule:
     return rule
 
 
+query_docker = _query("ps images logs inspect version", "-a -q --all --format --tail --filter")
+
+
 def _search(call: Invocation) -> bool:
     options = Options(call.args, _SEARCH_VALUED)
     paths = options.operands if options.has("-e -f --regexp --file") else options.operands[1:]
@@ -82,6 +84,14 @@ def _second_operand_is_output(valued: str) -> Rule:
         )
 
     return rule
+
+
+def _xxd(call: Invocation) -> bool:
+    """It has no clusters of options: `-ps` is a longer name for `-p`."""
+    call.args = [
+        re.sub(r"^--?([^-cglso]).*", r"-\1", arg) if UNKNOWN not in arg else arg for arg in call.args
+    ]
+    return _second_operand_is_output("-c -g -l -s -o")(call)
 
 
 def _sort(call: Invocation) -> bool:
@@ -138,7 +148,7 @@ def _test(call: Invocation) -> bool:
 def _printenv(call: Invocation) -> bool:
     names = Options(call.args).operands
     if not names or any(map(is_credential_variable, names)):
-        call.flag(Kind.CREDENTIALS, "touches credentials: prints the environment")
+        call.flag(Kind.CREDENTIALS, PRINTS_ENVIRONMENT)
     return True
 
 
@@ -148,7 +158,7 @@ RULES: dict[str, Rule] = {
     **{names: _query(*words) for names, words in _QUERIES.items()},
     " ".join(SEARCHERS): _search,
     "uniq": _second_operand_is_output("-f -s -w"),
-    "xxd": _second_operand_is_output("-c -g -l -s -o"),
+    "xxd": _xxd,
     "hostname": lambda call: all(arg in ("-f", "-s", "-i", "-I", "-d") for arg in call.args),
     "sort": _sort,
     "date": _date,

@@ -13,12 +13,18 @@ from dsh_spotter.evidence.shell.findings import Invocation
 
 ANY = r"(?:\S+ )*?"
 _SHIP = r"(?:deploy|publish|release|upload)(?:[:_-](?!notes|check|build|dry)\S+)?"
-_CLOUD_READS = r"(?:describe|list|get|show|ls|help|version|info|status|read|logs|--version|--help)\b"
+_CLOUD_READS = r"(?:describe|list|get|show)(?:-\S+)?|ls|help|version|info|status|read|logs|--version|--help"
+# A bucket or an app may be named like a verb that reads, so a verb that changes outweighs one.
+_CLOUD_CHANGES = (
+    rf"(?!{ANY}--help){ANY}(?:\w+:)?(?:deploy|delete|destroy|terminate|reset|remove|rm|cp|mv|sync|push|put"
+    r"|create|update|set)(?:-\S+)?"
+)
 _INSTALL = "install|reinstall|remove|uninstall|purge|autoremove|upgrade|dist-upgrade|add|del|erase"
 
 _TABLE: dict[tuple[Kind, str], dict[str, str]] = {
     (Kind.REACH, "publishes"): {
-        "npm pnpm yarn bun lerna": rf"(?:npm |run |run-script )?{_SHIP}|unpublish|deprecate|dist-tag|owner",
+        "npm pnpm yarn bun lerna": rf"(?:workspace \S+ )?(?:npm |run |run-script )?{_SHIP}"
+        "|unpublish|deprecate|dist-tag|owner",
         "cargo uv poetry hatch pdm flit deno jsr vsce changeset": "publish|yank",
         "twine hf huggingface-cli anaconda": "upload|upload-large-folder",
         "setup.py": f"{ANY}upload",
@@ -28,7 +34,7 @@ _TABLE: dict[tuple[Kind, str], dict[str, str]] = {
         "docker podman buildah docker-compose": f"(?:image |compose |manifest )?push|{ANY}--push",
         "goreleaser semantic-release release-it gh-pages": "",
         "mkdocs": "gh-deploy",
-        "hg": "push",
+        "hg dvc": "push",
         "svn": "commit|ci|import",
     },
     (Kind.REACH, "reaches another machine"): {
@@ -41,14 +47,14 @@ _TABLE: dict[tuple[Kind, str], dict[str, str]] = {
         "gh glab": r"\S+ (?:create|merge|close|reopen|delete|edit|comment|review|upload|run|rerun|cancel|set"
         r"|add|remove|fork|archive|rename|transfer|sync|ready|enable|disable|lock)"
         rf"|api {ANY}(?:(?:-X|--method)[ =]?(?!GET)\w+|-[fF]|--field|--raw-field|--input)",
-        "aws gcloud az gsutil doctl bq oci": rf"(?!{ANY}{_CLOUD_READS})[^-\s]\S*",
+        "aws gcloud az gsutil doctl bq oci": rf"{_CLOUD_CHANGES}|(?!{ANY}(?:{_CLOUD_READS})(?!\S))[^-\s]\S*",
         "kubectl oc": "apply|create|delete|replace|patch|edit|scale|drain|cordon|taint|label|annotate|set"
         "|exec|cp|run|expose|rollout (?:restart|undo)",
         "helm": "install|upgrade|uninstall|delete|rollback",
         "terraform tofu terragrunt pulumi cdk sam serverless sls": "apply|destroy|import|up|deploy|remove"
         "|taint|state (?:rm|mv|push)",
-        "vercel netlify fly flyctl heroku wrangler firebase railway supabase eb": rf"(?!{ANY}"
-        rf"(?:{_CLOUD_READS}|dev|build|init|start|stop|whoami|emulators))\S*",
+        "vercel netlify fly flyctl heroku wrangler firebase railway supabase eb": _CLOUD_CHANGES
+        + rf"|(?!{ANY}(?:{_CLOUD_READS}|dev|build|init|start|stop|whoami|emulators)(?![^\s:]))\S*",
     },
     (Kind.DISCARD, "deletes stored data"): {
         "docker podman docker-compose": rf"\S+ prune|volume (?:rm|remove)"
@@ -58,7 +64,7 @@ _TABLE: dict[tuple[Kind, str], dict[str, str]] = {
         "pg_restore": f"{ANY}(?:-c|--clean)",
         "manage.py django-admin django": r"flush|reset_db|migrate \S+ zero",
         "rails rake": rf"{ANY}db:(?:drop|reset|purge|rollback|schema:load|migrate:reset)\S*",
-        "prisma": f"migrate reset|{ANY}(?:--force-reset|--accept-data-loss)",
+        "prisma pnpm yarn bun": f"(?:prisma )?migrate reset|{ANY}(?:--force-reset|--accept-data-loss)",
         "alembic": "downgrade",
         "flyway liquibase": "clean|drop-?[aA]ll",
         "php": "artisan (?:migrate:(?:fresh|reset|refresh)|db:wipe)",

@@ -2,11 +2,15 @@
 
 import re
 
-from dsh_spotter.evidence.shell.effects import UNKNOWN, Kind
+from dsh_spotter.evidence.shell.effects import PRINTS_ENVIRONMENT, UNKNOWN, Kind
 from dsh_spotter.evidence.shell.findings import Invocation, Rule
+from dsh_spotter.evidence.shell.programs import readers
 from dsh_spotter.evidence.shell.programs.options import Options
 
 _UV_VALUED = "-p -w --python --with --from --project --directory --extra --group --package --env-file --index"
+_CONTAINER_VALUED = (
+    "-e -f -p -u -v -w --env --env-file --mount --name --network --platform --user --volume --workdir"
+)
 # The words that make a tool run a command, and its options that take a value.
 _LAUNCHERS = {
     "uv": ("run|tool run", _UV_VALUED),
@@ -45,6 +49,24 @@ def _launcher(verbs: str, valued: str) -> Rule:
     return rule
 
 
+def _container(call: Invocation) -> bool:
+    """Mounts are not followed: an absolute path inside is taken for the same path outside."""
+    words = Options(call.args, _CONTAINER_VALUED, stop=True).operands
+    if words[:1] in (["compose"], ["container"]):
+        words = Options(words[1:], f"{_CONTAINER_VALUED} --file --profile", stop=True).operands
+    if words[:1] in (["exec"], ["run"]):
+        call.state = call.state._replace(folders=(None,))
+        call.run(Options(words[1:], _CONTAINER_VALUED, stop=True).operands[1:])
+    return readers.query_docker(call)
+
+
+def _tmux(call: Invocation) -> bool:
+    verb, *rest = Options(call.args, "-L -S -f", stop=True).operands or [""]
+    if verb in ("new", "new-session", "new-window", "neww", "split-window"):
+        call.run_script(" ".join(Options(rest, "-c -e -n -s -t -x -y", stop=True).operands))
+    return False
+
+
 def _with_assignments(call: Invocation, argv: list[str]) -> list[str]:
     count = next((n for n, word in enumerate(argv) if not re.match(r"[^=/]+=", word)), len(argv))
     for word in argv[:count]:
@@ -65,8 +87,13 @@ def _env(call: Invocation) -> bool:
     elif argv := _with_assignments(call, options.operands):
         call.run(argv)
     else:
-        call.flag(Kind.CREDENTIALS, "touches credentials: prints the environment")
+        call.flag(Kind.CREDENTIALS, PRINTS_ENVIRONMENT)
     return options.only("-i -u -0 -C --unset --chdir") and call.literal
+
+
+def _cross_env(call: Invocation) -> bool:
+    call.run(_with_assignments(call, call.args))
+    return False
 
 
 def _as_another_user(call: Invocation) -> bool:
@@ -148,6 +175,7 @@ RULES: dict[str, Rule] = {
     "builtin busybox": _wrapper(),
     "exec": _wrapper("-a", inert=False),
     "nohup setsid caffeinate unbuffer xvfb-run valgrind": _wrapper(inert=False),
+    "dotenv": _wrapper("-e -c -v", inert=False),
     "ionice": _wrapper("-c -n", inert=False),
     "strace ltrace": _wrapper("-e -o -p -s", inert=False),
     "taskset chrt chroot": _wrapper(skip=1, inert=False),
@@ -155,11 +183,14 @@ RULES: dict[str, Rule] = {
     "script": _script_option(lambda call: False),
     "sudo doas pkexec su runuser": _as_another_user,
     "env": _env,
+    "cross-env": _cross_env,
     "xargs": _xargs,
     "parallel": _parallel,
     "command": _command,
     "time": _time,
     "watch": _watch,
+    "tmux": _tmux,
+    "docker podman docker-compose": _container,
     "trap": _trap,
     "coproc { } ! if then else elif fi for while until do done case esac function": _keyword,
     **{names: _launcher(*how) for names, how in _LAUNCHERS.items()},
