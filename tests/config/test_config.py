@@ -88,6 +88,10 @@ BOMB = "a: &a [x, x, x, x, x, x, x, x]\n" + "".join(
         ("todoGuard:\n\tenabled: true\n", ":2: found character '\\t'"),
         ("todoGuard: {}\ntodoGuard: {}\n", ':2: found duplicate key "todoGuard"'),
         ("todoGuard:\n  enabled: !!js process.env.X\n", "write a plain value"),
+        ("todoGuard:\n  enabled: !!bool maybe\n", "not readable as YAML"),
+        ("todoGuard: {}\n---\n", ":2: found another document (the file is one"),
+        ('autoReview:\n  denyGuidance: "a\\s"\n', "backslashes in single quotes"),
+        ("autoReview:\n  reviewerTools: read,grep\n", ":2: autoReview.reviewerTools: must be a list"),
         ("- todoGuard\n", ":1: expected sections"),
         ("version: 2\n", ":1: version: this Spotter reads version 1"),
         (CLEAN.encode("utf-16"), "save it as UTF-8"),
@@ -134,6 +138,11 @@ def test_set_makes_a_private_home(cli, home):
 def test_set_takes_text_as_text(cli, text):
     cli("config", "set", "autoReview.reviewerPolicyText", text)
     assert shown(cli)["autoReview.reviewerPolicyText"]["value"] == text
+
+
+def test_null_for_a_misspelt_key_does_not_claim_to_have_saved(cli, save):
+    save(CLEAN)
+    assert "nothing was changed" in cli("config", "set", "todoGuard.blokAfterCalls", "null").stderr
 
 
 def test_null_restores_the_default(cli, save):

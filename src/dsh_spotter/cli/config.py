@@ -54,6 +54,9 @@ def show(as_json: bool) -> None:
 def set_(key: str, value: str) -> None:
     """Set KEY, such as todoGuard.blockAfterCalls. VALUE is YAML or text; `null` restores the default."""
     path, schema = Home.find().config, discover().schema
+    if _readings(value) == [None] and not _is_set(Document.read(path), key):
+        say(f"{key} is not set in {path}, so nothing was changed.")
+        return
     errors = []
     # `Never push: ask first` parses as a mapping and `3.5` as a number, yet either may be meant as text.
     for reading in _readings(value):
@@ -75,12 +78,18 @@ def schema_() -> None:
     click.echo(json.dumps(discover().schema.json_schema(), indent=2))
 
 
+def _is_set(document: Document, key: str) -> bool:
+    parts = key.split(".")
+    indexed = [int(part) if part.isdecimal() else part for part in parts]
+    return any(document.line(path, exact=True) for path in (parts, indexed))
+
+
 def _readings(text: str) -> list[Any]:
     if text.strip() in ("null", "~"):
         return [None]
     try:
         parsed = YAML(typ="safe", pure=True).load(text)
-    except (YAMLError, ValueError, RecursionError):
+    except (YAMLError, ValueError, KeyError, RecursionError):
         return [text]
     # Parsing plain text would fold its lines and drop what follows a `#`.
     is_text = parsed is None or (isinstance(parsed, str) and not text.startswith(("'", '"')))

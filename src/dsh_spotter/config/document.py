@@ -58,14 +58,12 @@ class Document:
             tree = _yaml().load(text)
         except MarkedYAMLError as error:
             mark = error.problem_mark or error.context_mark
-            raise ConfigError(f"{path}:{mark.line + 1}: {error.problem}{_hint(text, error)}") from None
-        except (YAMLError, ValueError, RecursionError) as error:
+            problem = str(error.problem).removeprefix("but ")
+            raise ConfigError(f"{path}:{mark.line + 1}: {problem}{_hint(text, error)}") from None
+        except (YAMLError, ValueError, KeyError, RecursionError) as error:
             raise ConfigError(f"{path}: not readable as YAML: {error}") from None
         if tree is None:
-            # The parser drops the comments of a document that holds nothing else.
             tree = CommentedMap()
-            if comments := [line for line in text.splitlines() if line.lstrip().startswith("#")]:
-                tree.yaml_set_start_comment("\n".join(comments))
         if not isinstance(tree, CommentedMap):
             raise ConfigError(
                 f"{path}:1: expected sections such as `todoGuard:`, with a colon after each key"
@@ -114,7 +112,7 @@ class Document:
         return None if exact and node is None else line
 
     def put(self, key: Sequence[str], value: Any) -> None:
-        """Set one key, or remove it if the value is None. Other keys and comments stay."""
+        """Set one key, or remove it if the value is None. Other keys stay."""
         node: Any = self.tree
         for depth, part in enumerate(key):
             if isinstance(node, list) and part.isdecimal() and int(part) < len(node):
@@ -133,8 +131,7 @@ class Document:
             elif value is None:
                 del node[index]
             else:
-                multiline = isinstance(value, str) and "\n" in value and value.replace("\n", "").isprintable()
-                node[index] = LiteralScalarString(value) if multiline else value
+                node[index] = LiteralScalarString(value) if _suits_a_block(value) else value
 
     def dump(self) -> str:
         out = io.StringIO()
@@ -142,8 +139,19 @@ class Document:
         return out.getvalue()
 
 
+def _suits_a_block(value: Any) -> bool:
+    """One that ended in a blank line would take in the blank lines below it too."""
+    if not isinstance(value, str) or value.endswith("\n\n"):
+        return False
+    return "\n" in value and value.replace("\n", "").isprintable()
+
+
 def _hint(text: str, error: MarkedYAMLError) -> str:
-    """Names a cause that cannot be seen in an editor."""
+    """Names a cause that the parser's own words leave unclear."""
+    if "another document" in str(error.problem):
+        return " (the file is one YAML document; remove this `---`)"
+    if "unknown escape" in str(error.problem):
+        return " (write text with backslashes in single quotes)"
     if "'\\t'" in str(error.problem):
         return " (YAML is indented with spaces, not tabs)"
     if found := _FALSE_SPACE.search(text):

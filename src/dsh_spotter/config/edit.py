@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from dsh_spotter.config import comments
 from dsh_spotter.config.document import MAX_BYTES, ConfigError, Document
 from dsh_spotter.config.home import write_atomically
 from dsh_spotter.config.schema import VERSION, Loaded, Schema
@@ -36,11 +37,14 @@ def edit(path: Path, schema: Schema, changes: Iterable[Change], revision: str | 
 
 def preview(document: Document, changes: Iterable[Change]) -> str:
     """The file's text with the changes made."""
-    if not document.tree:
-        document.put(["version"], VERSION)
+    text, lifted = comments.lift(document.text)
+    bare = Document.parse(document.path, text)
+    if not bare.tree:
+        bare.put(["version"], VERSION)
+        lifted = [(("version",), lines) for _, lines in lifted]
     for key, value in changes:
-        document.put(key, value)
-    text = document.dump()
+        bare.put(key, value)
+    text = comments.restore(bare.dump(), lifted)
     if len(text.encode(errors="replace")) > MAX_BYTES:
         raise ConfigError(f"{document.path}: the file would be larger than {MAX_BYTES // 1024} KB")
     return text

@@ -96,7 +96,7 @@ class Schema:
         for name in values:
             if name not in known:
                 problems.append(((name,), f"unknown key; did you mean {self._nearest(name, known)}?"))
-        if values.get("version") not in (None, VERSION):
+        if values.get("version") not in (None, VERSION, str(VERSION)):
             text = f"this Spotter reads version {VERSION}; a later version needs a newer Spotter"
             problems.append((("version",), text))
         if not isinstance(values.get("plugins") or {}, dict):
@@ -119,6 +119,8 @@ def _explain(section: Key, detail: Any) -> tuple[Key, str]:
         return (*key, *(blamed if isinstance(blamed, tuple) else [blamed])), detail["msg"]
     if detail["type"] == "model_type":
         return key, "must be a section of `key: value` lines"
+    if detail["type"] == "tuple_type":
+        return key, "must be a list, such as [a, b]"
     return key, detail["msg"].removeprefix("Value error, ").replace("Input should", "must", 1)
 
 

@@ -45,7 +45,7 @@ def make_plan(sources: Iterable[Source], document: Document, schema: Schema) -> 
     wanted = _Wanted([s for s in chosen.values() if present.get(s.new) != s.value], left)
     while True:
         try:
-            text = preview(Document.parse(document.path, document.text), wanted.changes())
+            text = preview(document, wanted.changes())
             loaded = schema.load(Document.parse(document.path, text))
         except ConfigError as error:
             if not (error.fields and wanted.give_up(*next(iter(error.fields.items())))):
