@@ -50,3 +50,18 @@ def test_a_miscapitalised_tool_is_named_and_does_not_pass(cli):
     result = cli("check", "--json", input='{"tool": "Bash", "input": {"command": "git push"}}', code=1)
     assert json.loads(result.stdout)["route"] == "human"
     assert "did you mean bash?" in result.stderr
+
+
+def test_words_keep_their_quoting(cli):
+    assert cli("check", "bash", "-c", "rm -rf src").stdout.startswith("ai:")
+    assert cli("check", "git", "commit", "-m", "it's done").stdout.startswith("pass:")
+    assert "options before the command" in cli("check", "git push", "--json", code=2).stderr
+
+
+def test_neither_an_escalation_nor_a_command_given_as_a_list_passes(cli):
+    escalating = {"command": "make", "sandbox_permissions": "danger-full-access", "justification": "Why."}
+    lines = [json.dumps({"tool": "bash", "input": escalating}), line(["git", "push"])]
+    assert answers(cli("check", "--json", input="\n".join(lines), code=1)) == [
+        (False, "ai"),
+        (False, "human"),
+    ]

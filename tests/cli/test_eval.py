@@ -55,6 +55,12 @@ def test_a_model_that_cannot_be_used_costs_one_request(world, model):
     assert len(model.reviewer.requests) == 1
 
 
+def test_a_missing_key_is_exit_2_and_is_named_whole(world):
+    errors = world.spotter("eval", *FLASH, env={"DEEPSEEK_API_KEY": None}, code=2).stderr
+    assert "no API key" in errors
+    assert "REDACTED" not in errors
+
+
 def test_a_host_that_dies_is_an_error_and_not_a_hang(world):
     dying = world.plugin("export function apply() { process.exit(3); }")
     assert "dsh ended before" in world.spotter("eval", *FLASH, *dying, code=2).stderr

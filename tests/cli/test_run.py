@@ -83,7 +83,8 @@ def test_with_no_key_it_says_what_to_set(world):
 
 def test_a_failed_turn_or_an_unknown_session_is_exit_1(world):
     assert "bad request" in world.run(Reply("bad request", status=400), code=1).stderr
-    assert "does not exist" in world.run(say("Done."), "--resume", "nothing", code=1).stderr
+    errors = world.run(say("Done."), "--resume", "nothing", code=1).stderr
+    assert "does not exist; omit --resume" in errors
 
 
 def test_with_no_sandbox_it_says_so_before_the_first_step(world):

@@ -26,5 +26,6 @@ class Checker:
 
     def check(self, call: Call) -> dict[str, Any]:
         assessment = self._assessor.assess(call, self._workspace, sandboxed=True)
-        routing = route(self._settings, call, assessment, None, enabled=self._settings.enable_by_default)
+        request = call.escalation.justification if call.escalation else None
+        routing = route(self._settings, call, assessment, request, enabled=self._settings.enable_by_default)
         return {"readOnly": is_read_only(call, assessment), "route": routing.route, "why": routing.why}

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import sys
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ from dsh_spotter.app.check import AssumedFiles, Checker
 from dsh_spotter.cli import options
 from dsh_spotter.cli.terminal import console, plain, print_json
 from dsh_spotter.config.home import Home
+from dsh_spotter.core.events import ToolKind
 from dsh_spotter.core.session import Session
 from dsh_spotter.hosts.dsh.calls import build_call, kind_of
 
@@ -32,16 +34,19 @@ def command(words: tuple[str, ...], as_json: bool) -> None:
     """Explain how a shell COMMAND would be routed in this folder. Nothing is run."""
     if not words and not as_json:
         raise click.UsageError("Give a command, such as: spotter check 'git push --force'")
+    if len(words) > 1 and " " in words[0]:
+        raise click.UsageError("Put options before the command, and the whole command in one pair of quotes.")
     home = Home.find()
     files = AssumedFiles(home, Path(os.environ.get("DSH_HOME") or home.embedded_host))
     checker = Checker(options.load_config(home), files, str(Path.cwd()))
     session = Session("check", str(Path.cwd()))
 
     def answer(tool: str, arguments: Any) -> dict[str, Any]:
-        return checker.check(build_call(session, "check", tool, arguments))
+        escalates = kind_of(tool) in (ToolKind.SHELL, ToolKind.EDIT)
+        return checker.check(build_call(session, "check", tool, arguments, escalates=escalates))
 
     if words:
-        found = answer("bash", {"command": " ".join(words)})
+        found = answer("bash", {"command": shlex.join(words) if len(words) > 1 else words[0]})
         print_json(found) if as_json else _explain(found)
         return
     damaged = 0
@@ -66,6 +71,8 @@ def _request(line: bytes) -> tuple[str, Any]:
             # As an unknown tool it would pass, whatever it was asked to do.
             if kind_of(tool) is not kind_of(known := tool.strip().lower()):
                 raise ValueError(f"dsh has no tool {tool!r}; did you mean {known}?")
+            if kind_of(tool) is ToolKind.SHELL and isinstance(arguments.get("command"), list):
+                raise ValueError('"command" must be one string')
             return tool, arguments
     raise ValueError('expected an object with a "tool" name and an "input" object')
 

@@ -75,7 +75,7 @@ def command(
     results = asyncio.run(run())
     if results[0].hopeless:
         say(f"{model} cannot be used: {results[0].reason}", "bold red")
-        sys.exit(1)
+        sys.exit(2 if "MISSING_CREDENTIAL" in results[0].reason else 1)
     figures = _figures(model, results)
     print_json(figures) if as_json else _show(figures, "your own" if file else "shipped, model-labelled")
 

@@ -86,7 +86,8 @@ def _verdict(report: Report, strict: bool) -> tuple[int, str | None]:
     if report.error_code == "MISSING_CREDENTIAL":
         return 2, f"There is no API key: {report.error}\n{_NO_KEY}"
     if not report.succeeded:
-        return 1, f"The run failed: {report.error or 'the turn was stopped before it was complete.'}"
+        cause = report.error or "the turn was stopped before it was complete."
+        return 1, f"The run failed: {cause.replace('--session-id', '--resume')}"
     return (3 if strict and report.unfinished else 0), None
 
 

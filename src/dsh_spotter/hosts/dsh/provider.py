@@ -86,6 +86,7 @@ def _failure(finish: dict[str, Any]) -> ConsultError | None:
     if finish.get("kind") == "max-tokens":
         return ConsultError("unusable", "the model ran out of output tokens before it answered")
     failure = finish.get("failure") or {"code": "STREAM_CLOSED", "message": "the reply was cut off"}
+    # With a colon, the word after `MISSING_CREDENTIAL` would be redacted as a secret.
     return ConsultError(
-        _FAILURES.get(failure["code"], "permanent"), f"{failure['code']}: {failure['message']}"
+        _FAILURES.get(failure["code"], "permanent"), f"{failure['code']}, {failure['message']}"
     )
