@@ -50,7 +50,7 @@ def test_an_edit_keeps_every_comment_and_changes_only_its_key(marks, key, value)
         ("a:\n  n: 1\n\n# B\nb: 2\n", "a.m", 3, "a:\n  n: 1\n  m: 3\n\n# B\nb: 2\n"),
         ("a:\n  n: 1\n\n# B\nb: 2\n", "a.n", None, "a: {}\n\n# B\nb: 2\n"),
         ("%YAML 1.2\n---\na: 1\n", "a", 2, "%YAML 1.2\n---\na: 2\n"),
-        ("a: 1\n\n# B\nb: 2\n", "a", "x\n\n", 'a: "x\\n\\n"\n\n# B\nb: 2\n'),
+        ("a: |\n  old\n\n# B\nb: 2\n", "a", "x\n\n", 'a: "x\\n\\n"\n\n# B\nb: 2\n'),
         ("# Mine\n---\na: 1  # why\n# End", "a", 2, "# Mine\n---\na: 2  # why\n# End\n"),
     ],
 )

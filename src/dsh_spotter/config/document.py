@@ -12,7 +12,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq, TaggedScalar
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.scalarbool import ScalarBoolean
-from ruamel.yaml.scalarstring import LiteralScalarString
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
 
 MAX_BYTES = 256 * 1024
 MAX_VALUES = 50_000
@@ -131,7 +131,7 @@ class Document:
             elif value is None:
                 del node[index]
             else:
-                node[index] = LiteralScalarString(value) if _suits_a_block(value) else value
+                node[index] = _styled(value)
 
     def dump(self) -> str:
         out = io.StringIO()
@@ -139,11 +139,12 @@ class Document:
         return out.getvalue()
 
 
-def _suits_a_block(value: Any) -> bool:
-    """One that ended in a blank line would take in the blank lines below it too."""
-    if not isinstance(value, str) or value.endswith("\n\n"):
-        return False
-    return "\n" in value and value.replace("\n", "").isprintable()
+def _styled(value: Any) -> Any:
+    if not isinstance(value, str) or "\n" not in value:
+        return value
+    # A block that ended in a blank line would take in the blank lines below it too.
+    suits_a_block = value.replace("\n", "").isprintable() and not value.endswith("\n\n")
+    return LiteralScalarString(value) if suits_a_block else DoubleQuotedScalarString(value)
 
 
 def _hint(text: str, error: MarkedYAMLError) -> str:
