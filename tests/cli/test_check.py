@@ -65,3 +65,10 @@ def test_neither_an_escalation_nor_a_command_given_as_a_list_passes(cli):
         (False, "ai"),
         (False, "human"),
     ]
+
+
+def test_a_rule_sees_an_escalation_in_the_hosts_words(cli):
+    cli("config", "set", "autoReview.riskRules", "[{pattern: to danger-full-access, policy: never}]")
+    escalating = {"command": "make", "sandbox_permissions": "danger-full-access", "justification": "Why."}
+    request = json.dumps({"tool": "bash", "input": escalating})
+    assert answers(cli("check", "--json", input=request)) == [(False, "never")]

@@ -24,8 +24,7 @@ class Checker:
         self._assessor = Assessor(files)
         self._workspace = workspace
 
-    def check(self, call: Call) -> dict[str, Any]:
+    def check(self, call: Call, request: str | None) -> dict[str, Any]:
         assessment = self._assessor.assess(call, self._workspace, sandboxed=True)
-        request = call.escalation.justification if call.escalation else None
         routing = route(self._settings, call, assessment, request, enabled=self._settings.enable_by_default)
         return {"readOnly": is_read_only(call, assessment), "route": routing.route, "why": routing.why}

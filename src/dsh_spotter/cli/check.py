@@ -1,7 +1,6 @@
 """`spotter check`."""
 
 import json
-import os
 import shlex
 import sys
 from pathlib import Path
@@ -15,7 +14,8 @@ from dsh_spotter.cli.terminal import console, plain, print_json
 from dsh_spotter.config.home import Home
 from dsh_spotter.core.events import ToolKind
 from dsh_spotter.core.session import Session
-from dsh_spotter.hosts.dsh.calls import build_call, kind_of
+from dsh_spotter.hosts.dsh.calls import build_call, escalation_request, kind_of
+from dsh_spotter.hosts.dsh.launch import host_home
 
 _ROUTES = {
     "pass": ("runs with no review", "green"),
@@ -37,13 +37,14 @@ def command(words: tuple[str, ...], as_json: bool) -> None:
     if len(words) > 1 and " " in words[0]:
         raise click.UsageError("Put options before the command, and the whole command in one pair of quotes.")
     home = Home.find()
-    files = AssumedFiles(home, Path(os.environ.get("DSH_HOME") or home.embedded_host))
+    files = AssumedFiles(home, host_home(home.embedded_host))
     checker = Checker(options.load_config(home), files, str(Path.cwd()))
     session = Session("check", str(Path.cwd()))
 
     def answer(tool: str, arguments: Any) -> dict[str, Any]:
         escalates = kind_of(tool) in (ToolKind.SHELL, ToolKind.EDIT)
-        return checker.check(build_call(session, "check", tool, arguments, escalates=escalates))
+        call = build_call(session, "check", tool, arguments, escalates=escalates)
+        return checker.check(call, escalation_request(call))
 
     if words:
         found = answer("bash", {"command": shlex.join(words) if len(words) > 1 else words[0]})

@@ -1,7 +1,6 @@
 """`spotter replay`."""
 
 import io
-import os
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
@@ -17,6 +16,7 @@ from dsh_spotter.cli import options
 from dsh_spotter.cli.terminal import console, print_json, say
 from dsh_spotter.config.home import Home
 from dsh_spotter.evidence.text import one_line, printable
+from dsh_spotter.hosts.dsh.launch import host_home
 from dsh_spotter.hosts.replay.lines import Damage
 from dsh_spotter.hosts.replay.player import Action, Report
 from dsh_spotter.hosts.replay.replay import Recording, Replay, recordings
@@ -51,9 +51,8 @@ def command(paths: tuple[Path, ...], as_json: bool) -> None:
     FILE is a dsh session log, a folder that holds some, or a file of runs. Nothing is run or stored.
     """
     home = Home.find()
-    host_home = Path(os.environ.get("DSH_HOME") or home.embedded_host)
     files = [file for path in paths for file in _files_in(path)]
-    with workers(partial(Replay, options.load_config(home), home, host_home)) as play:
+    with workers(partial(Replay, options.load_config(home), home, host_home(home.embedded_host))) as play:
         outcomes = _replay(files, play)
     for outcome in outcomes:
         _warn(outcome)

@@ -98,6 +98,13 @@ def _absolute(cwd: str, path: str | None) -> str:
     return posixpath.normpath(posixpath.join(cwd, path)) if path else cwd
 
 
+def escalation_request(call: Call) -> str | None:
+    """The reason with which dsh would ask for this call's approval, for judging it with no host."""
+    if call.escalation is None:
+        return None
+    return f"escalate sandbox to {call.arguments['sandbox_permissions']}: {call.escalation.justification}"
+
+
 def _escalation(session: Session, wanted: str | None, justification: str | None) -> Escalation | None:
     order = list(SANDBOX_MODES.values())
     mode = SANDBOX_MODES.get(wanted or "")

@@ -10,6 +10,7 @@ from dsh_spotter.core.decisions import Ask, Deny, Message
 from dsh_spotter.core.engine import Engine
 from dsh_spotter.core.supervisor import Approval
 from dsh_spotter.evidence.text import excerpt, one_line
+from dsh_spotter.hosts.dsh.calls import escalation_request
 
 _MESSAGES = (ev.HumanSaid, ev.TaskGiven, ev.HostWarnedOfRepeat, ev.AgentMessaged, ev.ChildSettled)
 _SUBJECT_CHARS = 120
@@ -90,10 +91,8 @@ class Player:
 
     def _gate(self, call: ev.Call) -> None:
         self._steps[call.id] = self._step
-        approval = None
-        if call.escalation and self._session.approvals:
-            mode = call.arguments["sandbox_permissions"]
-            approval = Approval(call, f"escalate sandbox to {mode}: {call.escalation.justification}")
+        request = escalation_request(call)
+        approval = Approval(call, request) if request and self._session.approvals else None
         for name, answer in self._engine.gate.rehearse(call, approval).items():
             if callable(answer):
                 self._actions.append(Action(self._step, name, "review"))
